@@ -13,8 +13,9 @@ from assistant.calendars.event import CalendarStatus, Event, Venue
 from assistant.calendars.fetch import Copy, open_source
 from assistant.calendars.names import key_of, split_room
 from assistant.calendars.subscriptions import Subscriptions
-from assistant.calendars.timetable import Entry, Timetable, is_commitment
+from assistant.calendars.timetable import DAY, Entry, Timetable, is_commitment
 from assistant.errors import AssistantError
+from assistant.history.memo import Memo
 from assistant.places.building import Building
 from assistant.store.database import transaction
 from assistant.times import instant, offset_seconds, seconds
@@ -32,6 +33,7 @@ class Calendars:
     def __init__(self, person: Person) -> None:
         self._person, self._db = person, person.db
         self._subscriptions = Subscriptions(person)
+        self._memo = Memo(person.db.conn)
 
     def add(self, source: str | Path | Copy, *, public: bool = False, me: Sequence[str] = ()) -> CalendarStatus:
         """Follows a file, a folder or a URL. Adding it again reads it again, and changes its options.
@@ -67,17 +69,13 @@ class Calendars:
 
     def plans(self, start: datetime, end: datetime, *, at: datetime | None = None) -> Plans:
         """The commitments whose building is known, as the networks take them."""
-        from global_model.place_types import TYPE_INDEX
-        from global_model.trajectory import Plans
-
-        timetable, linker = self._as_known(at)
-        rows = []
-        for entry in filter(is_commitment, timetable.between(seconds(start), seconds(end))):
-            if (building := linker.link(entry).building) and linker.known(building.id):
-                place = (building.id, TYPE_INDEX[building.type], building.lat, building.lon)
-                # 48 bits pass through a float unchanged.
-                rows.append((entry.start, entry.end, *place, int(entry.copies[0].series[:12], 16)))
-        return Plans.from_rows(rows)
+        at = at or self._person.assistant.clock()
+        # Read to the end of a day, so that a window which moves with the clock is read once.
+        since, until = seconds(start), seconds(end)
+        window = (since, until - until % -DAY)
+        key = (window, self._person.zone(at))
+        kept = self._memo.as_known(key, seconds(at), lambda: self._read_plans(*window, at))
+        return kept[kept.start < until]
 
     def attendance(self, event: Event, *, at: datetime | None = None) -> list[bool]:
         """Whether they went to each earlier occurrence of its series, oldest first, where their history tells."""
@@ -155,6 +153,19 @@ class Calendars:
                         named.append(places.rename(building, name))
                         taken.add(key_of(name))
         return named
+
+    def _read_plans(self, start: int, end: int, at: datetime) -> tuple[Plans, int]:
+        from global_model.place_types import TYPE_INDEX
+        from global_model.trajectory import Plans
+
+        timetable, linker = self._as_known(at)
+        rows = []
+        for entry in filter(is_commitment, timetable.between(start, end)):
+            if (building := linker.link(entry).building) and linker.known(building.id):
+                place = (building.id, TYPE_INDEX[building.type], building.lat, building.lon)
+                # 48 bits pass through a float unchanged.
+                rows.append((entry.start, entry.end, *place, int(entry.copies[0].series[:12], 16)))
+        return Plans.from_rows(rows), linker.holds_until()
 
     def _as_known(self, at: datetime | None) -> tuple[Timetable, Linker]:
         from assistant.calendars.linker import Linker

@@ -19,6 +19,7 @@ from assistant.calendars.event import LinkedBy
 from assistant.calendars.names import NameIndex, best_matches, key_of, split_room
 from assistant.calendars.presence import Presence
 from assistant.calendars.timetable import Entry, Timetable, is_commitment
+from assistant.history import timeline
 from assistant.places.building import Building
 from assistant.times import seconds
 from global_model.geo import distance_m
@@ -96,6 +97,12 @@ class Linker:
                 lat, lon = (None if value is None or isnan(value) else value for value in point)
                 self._known[id] = replace(building, type=PLACE_TYPES[kind], lat=lat, lon=lon)
         return self._known[id]
+
+    def holds_until(self) -> int:
+        """The links that it has given would be the same at any moment before this, unless more is stored."""
+        at = seconds(self._at)
+        until = timeline.next_change(self._person, at)
+        return min(until, self._timetable.next_end(at)) if self._learned and until > at + 1 else until
 
     @cached_property
     def presence(self) -> Presence:

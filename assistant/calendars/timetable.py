@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 
 # A floating time is stored as if in UTC, so it may be this far from the instant it means.
 _FLOATS_BY = 14 * 3600
-_DAY = 86_400
+DAY = 86_400
 
 _SELECT = (
     "SELECT o.start, o.end, d.json, s.calendar FROM occurrences o JOIN event_details d ON d.id = o.details"
     " JOIN calendar_series s ON s.id = d.calendar_series"
 )
 _OVERLAPPING = (
-    f"{_SELECT} WHERE o.start >= :start - {_DAY} AND o.start < :end AND o.end >= :start UNION ALL"
+    f"{_SELECT} WHERE o.start >= :start - {DAY} AND o.start < :end AND o.end >= :start UNION ALL"
     f" {_SELECT.replace('occurrences o', 'occurrences o INDEXED BY occurrences_long')}"
-    f" WHERE o.end - o.start > {_DAY} AND o.end >= :start AND o.start < :start - {_DAY}"
+    f" WHERE o.end - o.start > {DAY} AND o.end >= :start AND o.start < :start - {DAY}"
 )
 
 _Row = tuple[int, int, Details, int]
@@ -79,9 +79,15 @@ class Timetable:
             f"{_SELECT} WHERE d.{column} = :value AND d.last_start > :since AND o.start > :since AND o.start < :until"
             " ORDER BY o.start DESC LIMIT :limit"
         )
-        since = max(before - 400 * _DAY, self._history_begins - _DAY)
-        rows = self._rows(query, {"value": value, "since": since, "until": before + _FLOATS_BY, "limit": 3 * limit})
+        midnight = before - before % DAY
+        since, until = max(midnight - 400 * DAY, self._history_begins - DAY), midnight + DAY + _FLOATS_BY
+        rows = self._rows(query, {"value": value, "since": since, "until": until, "limit": 3 * limit})
         return [entry for entry in self._entries(rows) if entry.end <= before and is_commitment(entry)][-limit:]
+
+    def next_end(self, after: int) -> int:
+        """`earlier` gives the same for any `before` from `after` up to this."""
+        midnight = after - after % DAY + DAY
+        return min([midnight, *(entry.end for entry in self.between(after, midnight) if entry.end > after)])
 
     def _rows(self, query: str, values: Mapping[str, str | int]) -> list[_Row]:
         rows = self._db.conn.execute(query, values)

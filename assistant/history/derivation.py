@@ -49,6 +49,7 @@ class Derivation:
         query = "SELECT time, state FROM checkpoints WHERE time <= ? ORDER BY time DESC LIMIT 1"
         since, saved = self._conn.execute(query, [time]).fetchone() or (0, "[0, [], [], []]")
         self.since: int = since
+        self.reached: int = since  # once `run` has ended, no record or moment of a session is later
         self.resumed_at, trackers, spans, sessions = json.loads(saved)
         self.trackers = {fields[0]: _restore(*fields) for fields in trackers}
         self.spans = [Span(*fields) for fields in spans]
@@ -91,6 +92,7 @@ class Derivation:
                 self._state(event)
                 work += STATED_STAY_WEIGHT
             event = next(events, None)
+        self.reached = previous
 
     def all_spans(self) -> list[Span]:
         return self.spans + [span for tracker in self.trackers.values() for span in tracker.open_span(self)]

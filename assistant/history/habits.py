@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from assistant.history import timeline
-from assistant.history.spans import StayRow
+from assistant.history.spans import CHECK_IN_LASTS_S, StayRow
 from assistant.history.stay import Habit
 from assistant.times import offset_seconds, seconds
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from assistant.person import Person
 
 DAY = 86_400
-CHECK_IN_LASTS_S = 3600
 LOOK_BACK_DAYS = 12 * 7
 MOST_DAYS = {"one weekday": 8, "like days": 10}
 FEWEST_DAYS = {"one weekday": 3, "like days": 4}
@@ -26,7 +25,7 @@ def habit_at(person: Person, building: int, when: datetime, at: int) -> Habit | 
     """Over the same weekday if there are enough of those, else over weekdays or weekend days."""
     local, weekday = seconds(when) + offset_seconds(when), when.weekday()
     until = min(at, seconds(when))
-    stays = timeline.known_at(person, at, start=until - LOOK_BACK_DAYS * DAY, end=until).stays
+    stays = timeline.known_at(person, at, start=until - LOOK_BACK_DAYS * DAY, end=until)
     stays.sort(key=_local_start)
     skip = max((local - offset_seconds(when) - until) // DAY, 1)
     days_back = range(skip, skip + LOOK_BACK_DAYS)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ from assistant.history import intake, ledger, timeline
 from assistant.history.habits import habit_at
 from assistant.history.imports import ImportLog
 from assistant.history.ledger import Batch, first_id
+from assistant.history.memo import Memo
 from assistant.history.position import position_at
 from assistant.history.spans import FOREVER
 from assistant.history.stay import Habit, Position, Stay
@@ -36,6 +38,7 @@ _ZONE_FROM_LATEST = 200  # stays
 class History:
     def __init__(self, person: Person) -> None:
         self._person, self._conn = person, person.db.conn
+        self._memo = Memo(self._conn)
 
     def stays(
         self, start: datetime | None = None, end: datetime | None = None, *, at: datetime | None = None
@@ -43,9 +46,9 @@ class History:
         """Those that overlap [start, end), as known at `at`, or from everything stored."""
         places = self._person.places
         with timeline.snapshot(self._conn):
-            rows = timeline.known_at(self._person, _limit(at), start=_limit(start, 0), end=_limit(end)).stays
+            rows = timeline.known_at(self._person, _limit(at), start=_limit(start, 0), end=_limit(end))
             buildings = places.by_id({row.building for row in rows})
-            rooms = {room: places.room_name(room) for room in {row.room for row in rows} if room}
+            rooms = places.room_names({row.room for row in rows})
         return [
             Stay(
                 instant(row.start, row.offset),
@@ -59,12 +62,11 @@ class History:
 
     def trajectory(self, at: datetime | None = None, *, latest: int | None = None) -> Trajectory:
         """The stays as arrays, with each building's type and position as they were known at `at`."""
-        from global_model.trajectory import Trajectory
-
-        with timeline.snapshot(self._conn):
-            rows = timeline.known_at(self._person, _limit(at), latest=-1 if latest is None else latest).stays
-            facts = self._person.places.facts({row[2] for row in rows}, _limit(at))
-        return Trajectory.from_rows([(*row[:3], *facts[row[2]], row[3], row[4]) for row in rows])
+        limit = _limit(at)
+        if latest is None:
+            return self._read_trajectory(limit, -1)[0]
+        kept = self._memo.as_known(latest, limit, lambda: self._read_trajectory(limit, latest))
+        return type(kept)(*(column.copy() for column in vars(kept).values()))
 
     def position(self, at: datetime | None = None) -> Position | None:
         return position_at(self._person, self._now(at))
@@ -81,21 +83,8 @@ class History:
 
     def zone(self, at: datetime | None = None) -> tzinfo | None:
         """The zone of a recent place, if it agrees with the latest stay's local time; else that stay's offset."""
-        with timeline.snapshot(self._conn):
-            rows = timeline.known_at(self._person, _limit(at), latest=_ZONE_FROM_LATEST).stays
-            if not rows:
-                return None
-            last = rows[-1]
-            for building in dict.fromkeys(row.building for row in reversed(rows)):
-                query = "SELECT zone FROM buildings WHERE id = ? AND located < ? AND zone IS NOT NULL"
-                for (name,) in self._conn.execute(query, (building, _limit(at))).fetchall():
-                    if _offset(last.start, ZoneInfo(name)) == last.offset:
-                        return ZoneInfo(name)
-        if (name := self._person.profile.get(intake.IMPORT_ZONE)) and _offset(
-            last.start, ZoneInfo(name)
-        ) == last.offset:
-            return ZoneInfo(name)
-        return timezone(timedelta(seconds=last.offset))
+        limit = _limit(at)
+        return self._memo.as_known("zone", limit, lambda: self._read_zone(limit))
 
     def record(self, records: Iterable[Record], source: str) -> int:
         """Store live positions and update the stays. Gives the number that were new; none while paused."""
@@ -172,6 +161,40 @@ class History:
         from assistant.history.export import export
 
         return export(self._person, Path(path), records)
+
+    def _read_trajectory(self, at: int, latest: int) -> tuple[Trajectory, int]:
+        import numpy as np
+
+        from global_model.trajectory import Trajectory
+
+        with timeline.snapshot(self._conn):
+            rows = timeline.known_at(self._person, at, latest=latest)
+            numbers = np.fromiter(chain.from_iterable(row[:5] for row in rows), np.int64, 5 * len(rows))
+            start, end, building, room, offset = numbers.reshape(-1, 5).T.copy()
+            facts = dict(sorted(self._person.places.facts(set(building.tolist()), at).items()))
+            until = timeline.next_change(self._person, at)
+        which = np.searchsorted(list(facts), building)
+        kind, lat, lon = np.array(list(facts.values())).reshape(-1, 3).T.take(which, axis=1)
+        return Trajectory(start, end, building, kind.astype(np.int64), lat, lon, room, offset), until
+
+    def _read_zone(self, at: int) -> tuple[tzinfo | None, int]:
+        with timeline.snapshot(self._conn):
+            stays, until = timeline.known_at(self._person, at, latest=1), timeline.next_change(self._person, at)
+            if not stays:
+                return None, until
+            last = stays[0]
+            zones = (ZoneInfo(name) for name in self._zone_names(last.building, at) if name)
+            agrees = (zone for zone in zones if _offset(last.start, zone) == last.offset)
+            return next(agrees, timezone(timedelta(seconds=last.offset))), until
+
+    def _zone_names(self, latest_building: int, at: int) -> Iterator[str | None]:
+        """Likeliest first. The first nearly always settles it, so the others are read only when asked for."""
+        query = "SELECT max(zone) FROM buildings WHERE id = ? AND located < ?"
+        yield self._conn.execute(query, (latest_building, at)).fetchone()[0]
+        stays = timeline.known_at(self._person, at, latest=_ZONE_FROM_LATEST)
+        for building in dict.fromkeys(stay.building for stay in reversed(stays)):
+            yield self._conn.execute(query, (building, at)).fetchone()[0]
+        yield self._person.profile.get(intake.IMPORT_ZONE)
 
     def _now(self, at: datetime | None) -> int:
         return seconds(at or self._person.assistant.clock())

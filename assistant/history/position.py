@@ -5,10 +5,10 @@ from __future__ import annotations
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from assistant.history import timeline
+from assistant.history import ledger, timeline
 from assistant.history.cluster import Cluster
 from assistant.history.derivation import Derivation
-from assistant.history.spans import SHADOW_S, StayRow
+from assistant.history.spans import CHECK_IN_LASTS_S, SHADOW_S, StayRow
 from assistant.history.stay import Position
 from assistant.places.locator import NOWHERE
 from assistant.times import instant
@@ -18,16 +18,19 @@ if TYPE_CHECKING:
 
 FRESH_AT_A_PLACE_S = 1800
 FRESH_ON_THE_WAY_S = 900
-FRESH_CHECK_IN_S = 3600
 _ROOM_CHANGES = 32  # how far back to look for when they came into the building
 
 
 def position_at(person: Person, at: int) -> Position | None:
-    with timeline.snapshot(person.db.conn):
-        stays, replay = timeline.known_at(person, at, latest=_ROOM_CHANGES)
-        cluster = _carried(replay) if replay else None
-        if replay and cluster and (not stays or cluster.last > stays[-1].end):
-            return _from_fix(person, at, cluster, replay, stays)
+    conn = person.db.conn
+    with timeline.snapshot(conn):
+        if ledger.has_sensed_records(conn):
+            replay = timeline.replay(person, at)
+            stays, cluster = timeline.replayed_stays(conn, replay, at, latest=_ROOM_CHANGES), _carried(replay)
+            if cluster and (not stays or cluster.last > stays[-1].end):
+                return _from_fix(person, at, cluster, replay, stays)
+        else:
+            stays = timeline.known_at(person, at, latest=_ROOM_CHANGES)
         return _from_stays(person, at, stays) if stays else None
 
 
@@ -45,7 +48,7 @@ def _from_stays(person: Person, at: int, stays: list[StayRow]) -> Position:
     return Position(
         seen=instant(last.end, last.offset),
         age=timedelta(seconds=at - last.end),
-        fresh=at - last.end <= (FRESH_CHECK_IN_S if check_in else FRESH_AT_A_PLACE_S),
+        fresh=at - last.end <= (CHECK_IN_LASTS_S if check_in else FRESH_AT_A_PLACE_S),
         building=building,
         room=person.places.room_name(last.room) if last.room else None,
         since=instant(_arrival(stays), last.offset),

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from assistant.history import ledger
 from assistant.history.derivation import Derivation
-from assistant.history.spans import FOREVER, StayRow, resolve
+from assistant.history.spans import CHECK_IN_LASTS_S, FOREVER, StayRow, resolve
 from assistant.places.guesses import guess_home_and_work
 from assistant.progress import Progress, no_progress
 
@@ -18,11 +18,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = ", ".join(StayRow._fields)
 _WRITE_EVERY = 2000
-
-
-class Known(NamedTuple):
-    stays: list[StayRow]
-    replay: Derivation | None  # where the devices were at the time, if the person has any
+_REACHED = "stays derived until"  # in a profile: after this, the table is what a replay would give
 
 
 def rebuild(person: Person, since: int, progress: Progress = no_progress) -> None:
@@ -47,24 +43,46 @@ def rebuild(person: Person, since: int, progress: Progress = no_progress) -> Non
             progress("Finding stays", time - since, max(last_time, time) - since)
     resolve(derivation.all_spans(), resolved, FOREVER, stays)
     _write(conn, stays)
+    person.profile.set(_REACHED, str(derivation.reached))
     derivation.locator.finish()
     guess_home_and_work(conn, derivation.resumed_at)
 
 
-def known_at(person: Person, at: int = FOREVER, *, start: int = 0, end: int = FOREVER, latest: int = -1) -> Known:
+def known_at(person: Person, at: int, *, start: int = 0, end: int = FOREVER, latest: int = -1) -> list[StayRow]:
     """The stays that overlap [start, end), or the `latest` of them, had no record after `at` been stored."""
     conn = person.db.conn
     with snapshot(conn):
-        if at == FOREVER or not ledger.has_sensed_records(conn):
-            return Known(_stored(conn, start, at, end, latest), None)
-        replay = Derivation(person, at, write=False)
-        for _ in replay.run(until=at):
-            pass
-        settled = max(replay.settled(at), replay.resumed_at)
-        stays = _stored(conn, 0 if start >= settled else start, settled, end, 1 if start >= settled else latest)
-        resolve(replay.all_spans(), settled, at, stays)
+        if at == FOREVER or at > _reached(person) or not ledger.has_sensed_records(conn):
+            return _stored(conn, start, at, end, latest)
+        return replayed_stays(conn, replay(person, at), at, start, end, latest)
+
+
+def replay(person: Person, at: int) -> Derivation:
+    """Where the devices were at a time. Call it inside a snapshot."""
+    derivation = Derivation(person, at, write=False)
+    for _ in derivation.run(until=at):
+        pass
+    return derivation
+
+
+def replayed_stays(
+    conn: sqlite3.Connection, replayed: Derivation, at: int, start: int = 0, end: int = FOREVER, latest: int = -1
+) -> list[StayRow]:
+    """The stored stays as far as they were settled by `at`, and from there on those of the replay."""
+    settled = max(replayed.settled(at), replayed.resumed_at)
+    stays = _stored(conn, 0 if start >= settled else start, settled, end, 1 if start >= settled else latest)
+    resolve(replayed.all_spans(), settled, at, stays)
     stays = [stay for stay in stays if stay.start < end and (stay.end > start or stay.start >= start)]
-    return Known(stays if latest < 0 else stays[max(len(stays) - latest, 0) :], replay)
+    return stays if latest < 0 else stays[max(len(stays) - latest, 0) :]
+
+
+def next_change(person: Person, at: int) -> int:
+    """Unless more is stored, what is known of stays and places at `at` is what is known at any time before this."""
+    conn = person.db.conn
+    last = conn.execute("SELECT start, end FROM stays ORDER BY id DESC LIMIT 1").fetchall()
+    if at <= max([_reached(person), *(end if end > start else start + CHECK_IN_LASTS_S for start, end in last)]):
+        return at + 1
+    return conn.execute("SELECT min(guessed) FROM buildings WHERE guessed > ?", [at]).fetchone()[0] or FOREVER
 
 
 @contextmanager
@@ -76,6 +94,10 @@ def snapshot(conn: sqlite3.Connection) -> Iterator[None]:
     conn.execute("BEGIN")
     with conn:
         yield
+
+
+def _reached(person: Person) -> int:
+    return int(person.profile.get(_REACHED) or FOREVER)
 
 
 def _stored(conn: sqlite3.Connection, start: int, at: int, end: int = FOREVER, latest: int = -1) -> list[StayRow]:

@@ -75,7 +75,7 @@ class Travel:
     def _own_trips(self, at: int) -> list[_OwnTrip]:
         """The gaps between stays at two buildings, less those that cannot have been the journey alone."""
         with timeline.snapshot(self._person.db.conn):
-            stays = timeline.known_at(self._person, at, latest=LATEST_STAYS).stays
+            stays = timeline.known_at(self._person, at, latest=LATEST_STAYS)
             facts = self._person.places.facts({stay.building for stay in stays}, at)
         trips = []
         for before, after in pairwise(stays):

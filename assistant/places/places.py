@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from math import nan
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from assistant.errors import AssistantError
 from assistant.history import intake, timeline
+from assistant.history.memo import Memo
 from assistant.history.tombstones import Tombstones
 from assistant.places import corrections, listing
 from assistant.places.anchors import LISTED, NAME, find_anchor, name_key
@@ -32,6 +33,8 @@ _AMONG = "WHERE id IN (SELECT value FROM json_each(:ids))"
 _IN_USE = """WHERE listed OR coalesce(own_name, own_type) IS NOT NULL
     OR EXISTS (SELECT 1 FROM anchors WHERE building = buildings.id AND born IS NOT NULL)"""
 
+_Found = TypeVar("_Found")
+
 
 @dataclass(frozen=True)
 class PlaceSummary:
@@ -46,6 +49,7 @@ class PlaceSummary:
 class Places:
     def __init__(self, person: Person) -> None:
         self._person, self._conn = person, person.db.conn
+        self._memo = Memo(self._conn)
 
     def get(self, id: int) -> Building:
         if building := self.by_id([id]).get(int(id)):
@@ -53,8 +57,8 @@ class Places:
         raise AssistantError("That place has been merged or forgotten.")
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Building]:
-        rows = self._conn.execute(f"{_BUILDINGS} {_AMONG}", {"ids": json.dumps([int(id) for id in ids])})
-        return {row[0]: _building(*row) for row in rows}
+        """Those that still exist."""
+        return self._look_up(_BUILDINGS, ids, _building)
 
     def facts(self, ids: Iterable[int], at: int) -> dict[int, tuple[int, float, float]]:
         """The index of each building's type, and its position or NaN, from no record after `at`."""
@@ -69,9 +73,13 @@ class Places:
         }
 
     def room_name(self, id: int) -> str:
-        if row := self._conn.execute("SELECT name FROM rooms WHERE id = ?", [int(id)]).fetchone():
-            return row[0]
+        if name := self.room_names([id]).get(int(id)):
+            return name
         raise AssistantError("That room has been merged or forgotten.")
+
+    def room_names(self, ids: Iterable[int]) -> dict[int, str]:
+        """Of those that still exist."""
+        return self._look_up("SELECT id, name FROM rooms", ids, lambda _, name: name)
 
     def all(self, *, unvisited: bool = False) -> list[PlaceSummary]:
         """Most used first. Listed places that they never went to are left out, unless `unvisited`."""
@@ -185,6 +193,13 @@ class Places:
         from assistant.history.forgetting import forget_place
 
         return forget_place(self._person, self.get(building.id))
+
+    def _look_up(self, select: str, ids: Iterable[int], make: Callable[..., _Found]) -> dict[int, _Found]:
+        known, wanted = self._memo.table(select), [int(id) for id in ids if id]
+        if missing := [id for id in wanted if id not in known]:
+            rows = self._conn.execute(f"{select} {_AMONG}", {"ids": json.dumps(missing)})
+            known.update({row[0]: make(*row) for row in rows})
+        return {id: known[id] for id in wanted if id in known}
 
     def _copy_site_list(self) -> None:
         """For someone who joined the store with a calendar alone."""

@@ -1,6 +1,5 @@
 """An occupancy forecast as a table for a spreadsheet, and as a picture."""
 
-import csv
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from assistant.errors import AssistantError
+from assistant.private_file import private_file
 from assistant.site.occupancy import HeadCount, Occupancy
-from assistant.site.private_file import private_file
-from assistant.sources.own_csv import guarded
+from assistant.sources.spreadsheet import spreadsheet
 
 MOST_ROWS = 60  # of a picture
 _LONGEST_LABEL = 40
@@ -18,15 +17,12 @@ _LONGEST_LABEL = 40
 
 def write_csv(report: Occupancy, path: Path, limit: float = 1.0) -> None:
     """One row for each space and slot. A withheld count is an empty cell."""
-    # With the byte order mark, Excel reads it as UTF-8; quotes keep a cell whole where it also splits at semicolons.
-    with private_file(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
-        csv.writer(file).writerow(("start", "building", "room", "expected", "capacity", "over_limit"))
-        writer, starts = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC), [slot.isoformat() for slot in report.slots]
+    starts = [slot.isoformat() for slot in report.slots]
+    with spreadsheet(path, ("start", "building", "room", "expected", "capacity", "over_limit")) as write:
         for each in report.counts:
-            names = guarded(each.space.building), guarded(each.space.room or "")
             for start, count in zip(starts, each.expected, strict=True):
                 over = None if count is None or each.capacity is None else int(count > limit * each.capacity)
-                writer.writerow((start, *names, count and round(count, 1), each.capacity, over))
+                write((start, each.space.building, each.space.room, count and round(count, 1), each.capacity, over))
 
 
 def write_png(report: Occupancy, counts: Sequence[HeadCount], path: Path, limit: float = 1.0) -> None:
@@ -37,7 +33,7 @@ def write_png(report: Occupancy, counts: Sequence[HeadCount], path: Path, limit:
 
     if not counts:
         raise AssistantError(f"No count reaches {report.least}, so there is nothing to draw in {path}.")
-    shown, more = counts[:MOST_ROWS], len(counts) > MOST_ROWS
+    shown = counts[:MOST_ROWS]
     figure = Figure(figsize=(11, 1.8 + 0.24 * max(len(shown), 4)), dpi=130, layout="constrained")
     axes = figure.subplots()
     grid = np.array([each.expected for each in shown], dtype=np.float64)
@@ -56,10 +52,12 @@ def write_png(report: Occupancy, counts: Sequence[HeadCount], path: Path, limit:
     for spot in spots:
         first, last = columns[spot.start.timestamp()], columns[spot.end.timestamp()]
         axes.add_patch(Rectangle((first, rows[spot.space]), last - first, 1, fill=False, linewidth=1.5))
-    key = [f"Grey: under {report.least}."] * bool(report.least) + [f"Outlined: over {limit:.0%} of capacity."] * bool(
-        spots
-    )
-    axes.set_xlabel(" ".join(key + [f"The fullest {MOST_ROWS} of {len(counts):,} places."] * more), fontsize=8)
+    key = {
+        f"Grey: under {report.least}.": report.least,
+        f"Outlined: over {limit:.0%} of capacity.": spots,
+        f"The fullest {MOST_ROWS} of {len(counts):,} places.": len(counts) > MOST_ROWS,
+    }
+    axes.set_xlabel(" ".join(words for words, applies in key.items() if applies), fontsize=8)
     axes.set_title(f"Expected head count, {report.slots[0]:%A %Y-%m-%d}")
     with private_file(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")

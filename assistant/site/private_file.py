@@ -1,24 +1,5 @@
-"""Writing a report that only its owner can read, and that appears whole or not at all."""
+"""Moved to `assistant.private_file`."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from assistant.private_file import check_writable, private_file
 
-from assistant.errors import AssistantError
-
-
-def check_writable(path: Path) -> None:
-    if path.is_dir() or not path.absolute().parent.is_dir() or (path.exists() and not path.is_file()):
-        raise AssistantError(f"Cannot write {path}: give the name of a file in a folder that exists.")
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` if all goes well."""
-    check_writable(path)
-    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".wherenext-") as folder:
-        draft = Path(folder) / "draft"
-        draft.touch(0o600)
-        yield draft
-        draft.replace(path)
+__all__ = ["check_writable", "private_file"]

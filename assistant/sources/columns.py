@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from assistant.sources import values
-from assistant.sources.own_csv import unguarded
+from assistant.sources.spreadsheet import MISSING, unguarded
 
 # Names are as `table.plain` leaves them. A column takes the first role that claims it.
 PLACE_COLUMNS = {
@@ -21,13 +21,11 @@ PLACE_COLUMNS = {
     "name": "name title label address",
 }
 
-_MISSING = {"N/A", "n/a", "#N/A", "NA", "NULL", "null", "NaN", "nan", "NaT", "None", "-", "–", "—", "\\N"}
-
 
 def present(cells: Mapping[str, str], role: str) -> str:
     """A cell, or nothing where it holds a tool's word for nothing."""
     cell = cells.get(role, "")
-    return "" if cell in _MISSING else cell
+    return "" if cell in MISSING else cell
 
 
 def text_in(cells: Mapping[str, str], role: str) -> str | None:

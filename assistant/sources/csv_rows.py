@@ -12,7 +12,7 @@ from assistant.sources.branches import Branches
 from assistant.sources.columns import point_of, present, text_in
 from assistant.sources.date_order import DateOrder
 from assistant.sources.format import Reading
-from assistant.sources.own_csv import unguarded
+from assistant.sources.spreadsheet import unguarded
 from assistant.sources.table import Header, plain
 from assistant.sources.values import Point, Unusable
 from assistant.times import parse_zone

@@ -1,49 +1,29 @@
-"""The CSV that `export` writes: every field of every record, safe to open in a spreadsheet, and read back whole."""
+"""The CSV that `export --records` writes: every field of every record, read back whole."""
 
-import csv
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import IO, Any
+from typing import Any
 
 from assistant.records import Fix, Record, ReportedStay
 from assistant.sources import timestamps, values
 from assistant.sources.format import Format, Reading
+from assistant.sources.spreadsheet import Cell, guarded, unguarded  # noqa: F401
 from assistant.sources.table import Header, Table, find_header, plain
 from assistant.times import instant
 
 _TEXT = ("building", "room", "type", "place_key", "access_point", "network", "note", "device", "user")
-_COLUMNS = ("record", "start", "end", *_TEXT[:3], "lat", "lon", "accuracy", *_TEXT[3:])
+COLUMNS = ("record", "start", "end", *_TEXT[:3], "lat", "lon", "accuracy", *_TEXT[3:])
 _FIELDS = {"type": "label", "accuracy": "accuracy_m"}
-_FORMULA = re.compile(r"'*[\s=+\-@＝＋－＠]")
 
 
-def guarded(text: str) -> str:
-    """Text that a spreadsheet will not run. Text that looks guarded already is guarded again, so none is lost."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def write_records(file: IO[str], records: Iterable[Fix | ReportedStay]) -> int:
-    """Returns how many were written. Open the file with `newline=""`."""
-    # Quotes keep a cell whole in a spreadsheet that also splits at semicolons.
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    csv.writer(file).writerow(_COLUMNS)
-    count = 0
-    for record in records:
-        if isinstance(record, Fix):
-            when = ["fix", _written(record.time, record.offset), None]
-        elif record.end is None:
-            when = ["check-in", _written(record.start, record.offset), None]
-        else:
-            when = ["stay", _written(record.start, record.offset), _written(record.end, record.offset)]
-        fields = (getattr(record, _FIELDS.get(column, column), None) for column in _COLUMNS[3:])
-        writer.writerow([*when, *(guarded(field) if isinstance(field, str) else field for field in fields)])
-        count += 1
-    return count
+def row_of(record: Fix | ReportedStay) -> list[Cell]:
+    if isinstance(record, Fix):
+        when = ["fix", _written(record.time, record.offset), None]
+    elif record.end is None:
+        when = ["check-in", _written(record.start, record.offset), None]
+    else:
+        when = ["stay", _written(record.start, record.offset), _written(record.end, record.offset)]
+    return [*when, *(getattr(record, _FIELDS.get(column, column), None) for column in COLUMNS[3:])]
 
 
 def _written(time: int, offset: int | None) -> str:
@@ -56,7 +36,7 @@ def _header(head: str) -> Header | None:
     def enough(roles: Collection[str]) -> bool:
         return {"record", "start", "end", "place_key"} <= set(roles)
 
-    return find_header(head, {column: plain(column) for column in _COLUMNS}, enough)
+    return find_header(head, {column: plain(column) for column in COLUMNS}, enough)
 
 
 def _read(reading: Reading) -> Iterator[Record]:
@@ -72,6 +52,9 @@ def _read(reading: Reading) -> Iterator[Record]:
 def _record(cells: Mapping[str, str], reading: Reading) -> Record:
     lat, lon = where = values.point(cells.get("lat"), cells.get("lon"))
     text: dict[str, Any] = {_FIELDS.get(column, column): unguarded(cells.get(column, "")) or None for column in _TEXT}
+    for field, value in text.items():
+        if value and field != "note":
+            values.check_length(value)
     text["device"] = text["device"] or ""
     if lat is None and not (text["building"] or text["place_key"] or text["access_point"]):
         raise values.Unusable("no place or coordinates")

@@ -108,9 +108,13 @@ class Table:
         return row[0].strip("\ufeff ") == names[0] and [cell.strip() for cell in row[1:]] == names[1:]
 
     def _swallowed_rows(self, row: list[str]) -> bool:
-        later_lines = [line for cell in row for line in cell.split("\n")[1:]]
-        separators = len(self.header.names) - 1
-        return any(line.count(self.header.separator) >= separators and _TIME.search(line) for line in later_lines)
+        """Whether a cell holds a line that is itself like a row. A note of several lines does not."""
+        dated = next((index for index, cell in enumerate(row) if "\n" not in cell and _TIME.search(cell)), None)
+        later_lines = (line.split(self.header.separator) for cell in row for line in cell.split("\n")[1:])
+        return any(
+            len(cells) >= len(self.header.names) and (dated is None or any(map(_TIME.search, cells[dated : dated + 1])))
+            for cells in later_lines
+        )
 
 
 def _whole_rows(blocks: Iterator[str]) -> Iterator[str]:

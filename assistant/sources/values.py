@@ -42,7 +42,7 @@ def converted(items: Iterable[Any], convert: Callable[[dict], Iterable[Record]],
             yield from convert(item)
         except Unusable as problem:
             yield problem.skipped(f"{noun} {number}")
-        except RecursionError:
+        except RecursionError:  # in printing a value of a JSON line
             yield Skipped("a value nested too deeply", f"{noun} {number}")
 
 
@@ -75,7 +75,8 @@ def number(value: Any) -> float | None:
 
 def _plain_digits(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        is_short = len(text) <= limits.NAME_CHARACTERS  # normalising takes quadratic time
+        text = unicodedata.normalize("NFKC", text).replace("−", "-") if is_short else ""
     if text.endswith((")", "-")) and (negative := re.fullmatch(r"\(([\d.,]+)\)|([\d.,]+)-", text)):
         text = f"-{negative[1] or negative[2]}"  # as an accountant's cell format shows it
     return text.replace(",", ".")
@@ -152,9 +153,13 @@ def name(value: Any) -> str | None:
     if not isinstance(value, str | int | float) or isinstance(value, bool):
         return None
     text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    if len(text) > limits.NAME_CHARACTERS:
-        raise Unusable(f"a name longer than {limits.NAME_CHARACTERS} characters", text)
+    check_length(text)
     return (text if text.isprintable() else " ".join(visible(text).split())).strip() or None
+
+
+def check_length(name: str) -> None:
+    if len(name) > limits.NAME_CHARACTERS:
+        raise Unusable(f"a name longer than {limits.NAME_CHARACTERS} characters", name)
 
 
 def visible(text: str) -> str:

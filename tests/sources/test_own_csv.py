@@ -1,11 +1,9 @@
-import csv
-import io
-
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from assistant.records import Fix, ReportedStay
-from assistant.sources.own_csv import guarded, unguarded, write_records
+from assistant.sources.own_csv import COLUMNS, row_of
+from assistant.sources.spreadsheet import spreadsheet
 from tests.sources.reading import Read
 
 texts = st.text("=+-@'\",;| aé\t\n5", min_size=1, max_size=6).map(str.rstrip).filter(bool) | st.just("N/A")
@@ -29,19 +27,13 @@ stays = st.builds(
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(fixes | stays, max_size=5))
-def test_an_export_reads_back_whole_and_runs_no_formula(saved, records):
-    file = io.StringIO(newline="")
-    assert write_records(file, records) == len(records)
-    assert Read(saved(file.getvalue())).records == records
-    for row in csv.DictReader(io.StringIO(file.getvalue(), newline="")):
-        assert not [cell for name, cell in row.items() if name != "lon" and cell.lstrip().startswith(tuple("=+-@"))]
+def test_an_export_reads_back_whole(tmp_path, records):
+    with spreadsheet(tmp_path / "records.csv", COLUMNS) as write:
+        for record in records:
+            write(row_of(record))
+    assert Read(tmp_path / "records.csv").records == records
 
 
-@given(texts)
-def test_the_guard_loses_nothing(text):
-    assert unguarded(guarded(text)) == text
-
-
-def test_any_csv_loses_the_guard_but_keeps_an_apostrophe_that_is_part_of_a_name(saved):
-    read = Read(saved("time,place\n1741939200,'=SUM(A1)\n1741939200,'t Hoekje\n"))
-    assert [stay.building for stay in read.records] == ["=SUM(A1)", "'t Hoekje"]
+def test_a_name_past_the_limit_skips_its_record(saved):
+    read = Read(saved(f"record,start,end,place_key\nstay,1741939200,1741939900,{'k' * 501}\n"))
+    assert read.reasons == ["a name longer than 500 characters"]

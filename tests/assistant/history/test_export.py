@@ -6,7 +6,7 @@ import pytest
 from assistant import AssistantError
 from tests.assistant.history.town import GYM, load, stay, working_day
 
-FORMULAS = ["=1+1", "+SUM(A1)", "-2", "@cmd", "'=quoted", 'a;=1+1,"b"']
+FORMULAS = ["=1+1", "+SUM(A1)", "-2", "@cmd", "'=quoted", 'a;=1+1,"b"', "None", "NA", "'N/A"]
 
 
 def everything(person):
@@ -45,6 +45,23 @@ def test_no_text_cell_is_a_formula_and_the_file_is_private(varied, tmp_path):
     assert "'=1+1" in cells
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
     assert os.name == "nt" or (tmp_path / "out.csv").stat().st_mode & 0o077 == 0
+
+
+def test_namesakes_go_out_under_names_that_no_other_place_has(assistant, person, tmp_path):
+    names = ["Cafe", "Cafe", "Cafe (2)"]
+    load(person, [stay(name, 9 + n, 10 + n, 7, lat=40 + n, lon=9, place_key=str(n)) for n, name in enumerate(names)])
+    person.history.export(tmp_path / "out.csv")
+    assistant.importer.import_files([tmp_path / "out.csv"], user="copy")
+    with assistant.person("copy") as copy:
+        assert [each.building.name for each in copy.history.stays()] == ["Cafe", "Cafe (3)", "Cafe (2)"]
+
+
+def test_a_note_of_several_lines_is_not_taken_for_an_unclosed_quotation(assistant, person, tmp_path):
+    load(person, [stay("Shop", 9, 10, 7, note="List\neggs, milk, tea, rice, oil, salt, figs, jam by 10:30\n- soap")])
+    person.history.export(tmp_path / "out.csv")
+    assistant.importer.import_files([tmp_path / "out.csv"], user="copy")
+    with assistant.person("copy") as copy:
+        assert everything(copy) == everything(person)
 
 
 def test_a_failed_export_leaves_no_file(person, tmp_path):

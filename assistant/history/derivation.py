@@ -168,8 +168,10 @@ def locate(stay: ReportedStay, locator: Locator) -> tuple[int, str | None]:
         name, room = name or listed[0], room or listed[1]
     if stay.place_key:
         return locator.by_source_id(time, stay.place_key, name, stay.label, stay.lat, stay.lon), room
+    if name and stay.lat is not None and stay.lon is not None:
+        return locator.by_name_and_position(time, name, stay.label, stay.lat, stay.lon), room
     if name:
-        return locator.by_name(time, name, stay.label, stay.lat, stay.lon), room
+        return locator.by_name(time, name, stay.label, None, None), room
     if stay.lat is not None and stay.lon is not None:
         return locator.by_position(time, stay.lat, stay.lon, stay.label), room
     if stay.access_point:

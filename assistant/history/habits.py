@@ -27,7 +27,7 @@ def habit_at(person: Person, building: int, when: datetime, at: int) -> Habit | 
     until = min(at, seconds(when))
     stays = timeline.known_at(person, at, start=until - LOOK_BACK_DAYS * DAY, end=until)
     stays.sort(key=_local_start)
-    skip = max((local - offset_seconds(when) - until) // DAY, 1)
+    skip = max((seconds(when) - until) // DAY, 1)
     days_back = range(skip, skip + LOOK_BACK_DAYS)
     choices = (
         ("one weekday", WEEKDAYS[weekday], [back for back in days_back if back % 7 == 0]),

@@ -41,12 +41,17 @@ class History:
         self._memo = Memo(self._conn)
 
     def stays(
-        self, start: datetime | None = None, end: datetime | None = None, *, at: datetime | None = None
+        self,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        *,
+        at: datetime | None = None,
+        latest: int | None = None,
     ) -> list[Stay]:
-        """Those that overlap [start, end), as known at `at`, or from everything stored."""
-        places = self._person.places
+        """Those that overlap [start, end), or the `latest` of them, as known at `at` or from everything stored."""
+        places, most = self._person.places, -1 if latest is None else latest
         with timeline.snapshot(self._conn):
-            rows = timeline.known_at(self._person, _limit(at), start=_limit(start, 0), end=_limit(end))
+            rows = timeline.known_at(self._person, _limit(at), start=_limit(start, 0), end=_limit(end), latest=most)
             buildings = places.by_id({row.building for row in rows})
             rooms = places.room_names({row.room for row in rows})
         return [
@@ -99,7 +104,7 @@ class History:
             admitted = intake.admit(person, Batch(fixes, stays), ImportLog(person).open(key, source, finished=True))
             if copy_is_stale(person):
                 intake.catch_up(person)
-            elif admitted.earliest is not None:
+            elif admitted.earliest is not None:  # An import that is under way derives its own stays, once.
                 timeline.rebuild(person, admitted.earliest)
         return admitted.added
 

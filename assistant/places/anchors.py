@@ -15,6 +15,7 @@ from assistant.zone_map import zone_name
 
 # The kinds of anchor, as the start of a key.
 NAME, LISTED, SOURCE_ID, ACCESS_POINT, SPOT, DETAIL, ROOM = "name:", "list:", "id:", "ap:", "at:", "more:", "room:"
+BRANCH = "branch:"  # a name at one spot; NAME is where a record goes that gives the name alone
 ALWAYS = -1  # the birth of an anchor that was listed or added by hand: no rebuild retires it
 
 _BSSID = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
@@ -85,8 +86,8 @@ def describe_buildings(conn: sqlite3.Connection, buildings: Iterable[int]) -> No
             continue
         live.sort(key=lambda anchor: not anchor.key.startswith(LISTED))
         label, labelled = next(((a.label, a.born) for a in live if a.label), (None, None))
-        lat, lon, located = next(((a.lat, a.lon, a.born) for a in live if a.lat is not None), (None, None, None))
-        given = _name(live, NAME, SOURCE_ID) or _name(live, LISTED)
+        lat, lon, located = _position(conn, building, live)
+        given = _name(live, NAME, BRANCH, SOURCE_ID) or _name(live, LISTED)
         made_up = _name(live, SPOT, ACCESS_POINT, DETAIL)
         listed = live[0].key.startswith(LISTED)
         conn.execute(
@@ -98,6 +99,20 @@ def describe_buildings(conn: sqlite3.Connection, buildings: Iterable[int]) -> No
 
 def zone_at(lat: float | None, lon: float | None) -> str | None:
     return None if lat is None or lon is None else zone_name(lat, lon)
+
+
+def _position(
+    conn: sqlite3.Connection, building: int, anchors: list[Anchor]
+) -> tuple[float | None, float | None, int | None]:
+    """A list's comes first. A building that the person named stays where it was, though another is merged into it."""
+    query = "SELECT lat, lon FROM buildings WHERE id = ? AND own_name IS NOT NULL AND lat IS NOT NULL"
+    was = conn.execute(query, [building]).fetchone()
+    ranked = [
+        (not a.key.startswith(LISTED), metres(a.lat, a.lon, *was) if was else 0.0, order, a.lat, a.lon, a.born)
+        for order, a in enumerate(anchors)
+        if a.lat is not None and a.lon is not None
+    ]
+    return min(ranked)[3:] if ranked else (None, None, None)
 
 
 def _name(anchors: list[Anchor], *kinds: str) -> str | None:

@@ -14,3 +14,13 @@ class Building:
     lat: float | None = field(default=None, compare=False)
     lon: float | None = field(default=None, compare=False)
     named: bool = field(default=True, compare=False)  # False while its name is one that wherenext made up
+
+
+def room_label(room: str) -> str:
+    """`room 115` or `Kitchen`."""
+    return f"room {room}" if room[0].isdigit() else room
+
+
+def with_room(building: str, room: str | None) -> str:
+    """`Curie Hall, room 115`, as every screen and alert writes it."""
+    return f"{building}, {room_label(room)}" if room else building

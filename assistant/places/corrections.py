@@ -79,7 +79,7 @@ def rename_room(person: Person, building: Building, room: str, name: str) -> Non
 
 
 def merge(person: Person, building: Building, into: Building) -> None:
-    """`into` keeps its name and type, or takes the other's if it has none. The other's names become aliases."""
+    """`into` keeps its name, type and position, or takes the other's if it has none. Other names become aliases."""
     if building == into:
         raise AssistantError(f"Both names mean {into.name!r} already.")
     conn, ids = person.db.conn, {"old": building.id, "new": into.id}

@@ -21,6 +21,7 @@ from assistant.places.anchors import (
     radio_key,
     save_anchor,
 )
+from assistant.places.branches import branches_of, first_near
 from assistant.places.locator import ListedRooms, unclaimed_near
 from assistant.records import ListedPlace
 
@@ -95,7 +96,10 @@ def listed_rooms(person: Person) -> ListedRooms:
 
 
 def _building_for(conn: sqlite3.Connection, key: str, anchor: Anchor) -> int:
-    if known := find_anchor(conn, LISTED + key) or find_anchor(conn, NAME + key):
+    branch = None
+    if anchor.lat is not None and anchor.lon is not None:
+        branch = first_near(branches_of(conn, key), anchor.lat, anchor.lon)
+    if known := find_anchor(conn, LISTED + key) or branch or find_anchor(conn, NAME + key):
         return known.building
     if alias := conn.execute("SELECT building FROM aliases WHERE key = ?", [key]).fetchone():
         return alias[0]

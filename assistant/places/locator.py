@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from assistant.places.anchors import (
     ACCESS_POINT,
+    BRANCH,
     DETAIL,
     LISTED,
     NAME,
@@ -23,6 +24,7 @@ from assistant.places.anchors import (
     radio_key,
     save_anchor,
 )
+from assistant.places.branches import branch_key, branches_of, first_near, is_elsewhere
 from assistant.places.nearness import metres
 from assistant.places.vicinity import Vicinity
 
@@ -45,6 +47,7 @@ class Locator:
         self._conn, self._since, self._write = conn, since, write
         self.listed_room = listed_rooms
         self._live: dict[str, Anchor] = {}
+        self._branches: dict[str, list[Anchor]] = {}
         self._rooms: dict[tuple[int, str], int] = {}
         self._changed: set[int] = set()
         self.vicinity = Vicinity(conn, since, self._is_live, write=write)
@@ -56,6 +59,20 @@ class Locator:
             lambda: self._called(name) or self._unclaimed_near(lat, lon, NAME, name),
         )
         return self._complete(anchor, time, label, lat, lon)
+
+    def by_name_and_position(self, time: int, name: str, label: str | None, lat: float, lon: float) -> int:
+        """One name at spots far apart is several buildings. The name alone means the first."""
+        key = name_key(name)
+        if key not in self._branches:
+            self._branches[key] = list(filter(self._is_live, branches_of(self._conn, name)))
+        branch = first_near(self._branches[key], lat, lon)
+        if branch is None:
+            new = Anchor(branch_key(name, lat, lon), NOWHERE, time, name, label, lat, lon)
+            branch = self._bear(new, lambda: self._building_for_branch(name, lat, lon))
+            self._branches[key].append(branch)
+            if not self._get(NAME + key):
+                self._bear(Anchor(NAME + key, branch.building, time, name))
+        return self._complete(branch, time, label, None, None)
 
     def by_source_id(
         self, time: int, source_id: str, name: str | None, label: str | None, lat: float | None, lon: float | None
@@ -199,6 +216,20 @@ class Locator:
                 return anchor.building
         return NOWHERE
 
+    def _building_for_branch(self, name: str, lat: float, lon: float) -> int:
+        """The one that stood here before this rebuild, else the one of that name unless it is known to be elsewhere."""
+        branches = branches_of(self._conn, name)
+        if before := first_near(branches, lat, lon):
+            return before.building
+        named = find_anchor(self._conn, NAME + name_key(name))
+        for building in (named.building if named else NOWHERE, self._called(name)):
+            if building and not is_elsewhere(self._conn, building, lat, lon):
+                # Its records were taken back, and should they return they must not find it here.
+                retired = [(old.key,) for old in branches if old.building == building and old.born is None]
+                self._conn.executemany("DELETE FROM anchors WHERE key = ?", retired)
+                return building
+        return self._unclaimed_near(lat, lon, NAME, name)
+
     def _called(self, name: str) -> int:
         """The building that a list, or the person, calls by this name."""
         if listed := self._get(LISTED + name_key(name)):
@@ -246,7 +277,7 @@ class Locator:
 
 def unclaimed_near(conn: sqlite3.Connection, lat: float, lon: float, kind: str, name: str | None) -> Iterator[int]:
     """Buildings here that nothing tells apart from this one: no other name, and no other id of the same kind."""
-    names = (NAME, LISTED, SOURCE_ID)
+    names = (NAME, BRANCH, LISTED, SOURCE_ID)
     for near in anchors_near(conn, lat, lon, BUILDING_RADIUS_M):
         anchors = anchors_of(conn, near.building)
         known_as = {name_key(anchor.name) for anchor in anchors if anchor.name and anchor.key.startswith(names)}

@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import fmean
 
 from assistant.forecasts.forecast import SLOT, UNSURE_BELOW, Slot
-from assistant.places.building import Building
+from assistant.places.building import Building, with_room
 
 SHADES = "░▒▓█"
 _SHADE_FROM = (0.0, 0.4, 0.6, 0.8)
@@ -67,9 +67,7 @@ def likely_room(slot: Slot) -> str | None:
 
 
 def place_name(building: Building | None, room: str | None = None) -> str:
-    if building is None:
-        return "unknown"
-    return f"{building.name} · {room}" if room else building.name
+    return with_room(building.name, room) if building else "unknown"
 
 
 def shade(p: float) -> str:

@@ -15,6 +15,7 @@ from assistant.evaluation.questions import midnight
 from assistant.forecasts.forecaster import MOST_HOURS
 from assistant.models.subjects import is_shared
 from assistant.places.anchors import name_key
+from assistant.places.building import with_room
 from assistant.progress import Progress, no_progress
 from assistant.site.crowd import for_everyone
 from assistant.site.zone import site_zone
@@ -41,7 +42,7 @@ class Space(NamedTuple):
         return Space(name_key(self.building), self.room and name_key(self.room))
 
     def __str__(self) -> str:
-        return f"{self.building} · {self.room}" if self.room else self.building
+        return with_room(self.building, self.room)
 
 
 @dataclass(frozen=True)

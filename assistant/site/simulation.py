@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,10 +17,9 @@ from assistant.progress import Progress, no_progress
 from assistant.site.census import Census, take_census
 from assistant.site.crowd import on_every_core
 from assistant.site.likeness import Days, Hourly, r_squared, similarity
-from assistant.site.private_file import private_file
 from assistant.site.sampling import Sampler
 from assistant.site.zone import site_zone
-from assistant.sources.own_csv import guarded
+from assistant.sources.spreadsheet import spreadsheet
 from assistant.times import seconds
 from global_model.place_types import PLACE_TYPES
 from global_model.transformer.paper import BUILDING, ROOM, PaperTransformer
@@ -89,7 +87,7 @@ def simulate(
         first_day -= timedelta(first_day.weekday())
     dates = [first_day + timedelta(day) for day in range(days)]
 
-    with private_file(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+    with spreadsheet(path, ("user", "start", "end", "building", "room", "type")) as write:
         census = take_census(assistant, preset, compare and (seconds(compare[0]), seconds(compare[1])), progress)
         buildings, rooms = census.buildings.shown(least), census.rooms.shown(least)
         if not buildings:
@@ -99,8 +97,7 @@ def simulate(
         sampler = Sampler(checkpoint, preset, types, homes, nights, first, days, top, seed)
         drawn = on_every_core(sampler, range(people), "Simulating", progress, max(_DAYS_FOR_A_WORKER // days, 1))
 
-        csv.writer(file).writerow(("user", "start", "end", "building", "room", "type"))
-        writer, edges = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC), _edges(dates, preset.slot_minutes, zone)
+        edges = _edges(dates, preset.slot_minutes, zone)
         weekend, hourly = np.array([day.weekday() >= 5 for day in dates]), Hourly(preset.sizes[BUILDING])
         sample: list[Days] = []
         stays = somewhere = named = 0
@@ -110,8 +107,8 @@ def simulate(
                 _only(buildings, tokens[..., BUILDING]),
             )
             for start, end, building, room in _runs(shown, _only(rooms, tokens[..., ROOM]), edges):
-                place = guarded(buildings[building]), guarded(rooms.get(room, "")), PLACE_TYPES[types[building]]
-                writer.writerow((f"sim-{number + 1:05}", start.isoformat(), end.isoformat(), *place))
+                place = buildings[building], rooms.get(room, ""), PLACE_TYPES[types[building]]
+                write((f"sim-{number + 1:05}", start.isoformat(), end.isoformat(), *place))
                 stays += 1
             somewhere, named = somewhere + int(observed.sum()), named + int((shown > 0).sum())
             # As for real people, a day with no record at all is not counted.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -31,6 +32,8 @@ from tui.clock import ClockFace, day_name
 from tui.output import printable
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
+
     from tui.demo import LiveDemo
 
 # Each tab's module is imported when it is first opened, which keeps the first screen quick.
@@ -83,6 +86,7 @@ class WherenextApp(App[None]):
         self._unseen, self._own = 0, True
         self.busy = False  # with an import, whose people come and go until it ends
         self._seen: Seen | None = None
+        self._crash: BaseException | None = None
         self._following = asyncio.Lock()
         self._bar, self._container = TabBar(), Container(id="panes")
         themes.start(self, assistant.folder)
@@ -286,11 +290,23 @@ class WherenextApp(App[None]):
 
         return palette_commands(self)
 
-    def _print_error_renderables(self) -> None:
-        """Textual's report of a crash lists local variables, which here hold coordinates and secret addresses."""
-        if error := self._exception:
-            traceback.print_exception(error.error if isinstance(error, WorkerFailed) else error)
-        self._exit_renderables.clear()
+    def bell(self) -> None:
+        """Textual rings it while it handles a crash, which is the one public way to learn the cause."""
+        self._crash = self._crash or sys.exception()
+        super().bell()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        self._crash = self._crash or sys.exception()
+        super().panic(*renderables)
+
+    def run(self, **options: Any) -> None:  # type: ignore[override]
+        """A crash ends with a plain traceback."""
+        # Textual's own report lists local variables, which here hold coordinates and secret addresses.
+        self.error_console.quiet = True
+        super().run(**options)
+        if self.return_code:
+            cause = self._crash.error if isinstance(self._crash, WorkerFailed) else self._crash
+            traceback.print_exception(cause or RuntimeError("The app stopped unexpectedly."))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "command_palette" or len(self.screen_stack) == 1

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from assistant import AssistantError, Person
+from assistant.places.building import with_room
 from assistant.times import parse_time, parse_zone, seconds, system_zone
 from tui.clock import ClockFace, ago, day_name, duration
 from tui.commands.options import json_option, open_assistant, open_person, user_option
@@ -152,7 +153,8 @@ def stays(start: str | None, end: str | None, at: str | None, user: str | None, 
     """List stays. With no range and no --json, the latest 50."""
     person = open_person(user)
     first, last = _range(person, start, end)
-    found = person.history.stays(first, last, at=person.when(at) if at else None)
+    latest = None if start or end or as_json else STAYS_ON_SCREEN + 1
+    found = person.history.stays(first, last, at=person.when(at) if at else None, latest=latest)
     if as_json:
         for stay in found:
             place = stay.building
@@ -169,7 +171,7 @@ def stays(start: str | None, end: str | None, at: str | None, user: str | None, 
             else "No stays yet. A stay takes five minutes at one place."
         )
         return
-    shown = found if start or end else found[-STAYS_ON_SCREEN:]
+    shown = found[-STAYS_ON_SCREEN:] if latest else found
     face = ClockFace.of(person.assistant)
     rows = [
         (
@@ -184,7 +186,7 @@ def stays(start: str | None, end: str | None, at: str | None, user: str | None, 
     ]
     print_table(("Day", "Time", ">For", "Building", "Room", "Type"), rows)
     if len(shown) < len(found):
-        say(f"The latest {len(shown)} of {len(found):,}. --from and --to show others.")
+        say(f"These are the latest {len(shown)}. --from and --to show others.")
 
 
 @click.command(epilog="Example: wherenext here Library --room 201")
@@ -214,7 +216,7 @@ def here(place: str | None, room: str | None, at: str | None, user: str | None, 
 def _where(position: Position) -> str:
     if position.building is None:
         return "away from every known place"
-    return f"at {position.building.name}" + (f", {position.room}" if position.room else "")
+    return f"at {with_room(position.building.name, position.room)}"
 
 
 @click.command(epilog="Example: wherenext forget --from 2026-05-01 --to 2026-05-08")
@@ -254,15 +256,16 @@ def forget(
     if building:
         what = f"{building.name} and every visit to it"
     else:
-        since = f"{first:%Y-%m-%d %H:%M}" if first else "the start"
-        what = f"the history of {person.name!r} from {since} to " + (f"{last:%Y-%m-%d %H:%M}" if last else "now")
+        since, until = _dated(person, first) if first else "the start", _dated(person, last) if last else "now"
+        what = f"the history of {person.name!r} from {since} to {until}"
     if not yes:
         click.confirm(
             printable(f"Forget {what}? This cannot be undone (--yes skips this question)"), abort=True, err=True
         )
     gone = person.places.forget(building) if building else person.history.forget(first, last)
     say(f"Forgot {what}: {count(gone.records, 'record')} and {count(gone.places, 'place')}.")
-    say("Adapters are discarded too. `wherenext personalize` fits new ones on what is left.")
+    say("Adapters that learned from it are discarded too. `wherenext personalize` fits new ones on what is left.")
+    say("Backups that you made earlier still hold it.")
 
 
 @click.command(epilog="Example: wherenext pause")
@@ -318,8 +321,12 @@ def zone(name: str | None, user: str | None, as_json: bool) -> None:
 def _range(person: Person, start: str | None, end: str | None) -> tuple[datetime | None, datetime | None]:
     first, last = (person.when(text) if text else None for text in (start, end))
     if first and last and last <= first:
-        raise AssistantError(f"--to ({last:%Y-%m-%d %H:%M}) must be after --from ({first:%Y-%m-%d %H:%M}).")
+        raise AssistantError(f"--to ({_dated(person, last)}) must be after --from ({_dated(person, first)}).")
     return first, last
+
+
+def _dated(person: Person, moment: datetime) -> str:
+    return f"{day_name(moment)} {ClockFace.of(person.assistant).time(moment)}"
 
 
 def count(number: int, noun: str) -> str:

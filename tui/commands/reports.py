@@ -65,10 +65,10 @@ def occupancy(
     It adds up everyone's forecasts for a coming day. Small counts are withheld, and a place that has only small counts
     is not named.
     """
+    from assistant.private_file import check_writable
     from assistant.site import occupancy_files
     from assistant.site.capacities import read_capacities
     from assistant.site.occupancy import occupancy as forecast_occupancy
-    from assistant.site.private_file import check_writable
     from tui.occupancy_map import print_hot_spots, print_occupancy
 
     files = [path.resolve() for path in (capacity, table, picture) if path]
@@ -126,7 +126,7 @@ def _print_occupancy_json(report: Occupancy, limit: float) -> None:
 @click.option(
     "--min-people", type=click.IntRange(3), default=3, show_default=True, help="Name no place that fewer people use."
 )
-@click.option("--replace", is_flag=True, help="Write over FILE if it exists.")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @json_option
 def simulate(
     file: Path,
@@ -136,7 +136,7 @@ def simulate(
     top: int,
     seed: int,
     min_people: int,
-    replace: bool,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Make up people who move as this site's people do.
@@ -147,8 +147,8 @@ def simulate(
     from assistant.site.simulation import simulate as draw
 
     # FILE is easily taken for the input, which would be someone's real stays.
-    if file.is_file() and not replace:
-        raise click.UsageError(f"{file} exists, and this command writes to it. Name a new file, or say --replace.")
+    if file.is_file() and not force:
+        raise click.UsageError(f"{file} exists, and this command writes to it. Name a new file, or say --force.")
     site = open_assistant()
     since = site_time(site, start)
     with progress_bar() as progress:

@@ -103,10 +103,10 @@ def test_stays_do_not_overlap_when_the_clocks_change(site, tmp_path, first_day):
 def test_a_refusal_leaves_an_earlier_file_alone(cli, site, tmp_path):
     (path := tmp_path / "s.csv").write_text("earlier")
     assert "exists" in cli("simulate", path, ok=False).stderr
-    assert "none may be named" in cli("simulate", path, "--replace", "--min-people", 9, ok=False).stderr
-    assert "at most" in cli("simulate", path, "--replace", "--people", 10**9, ok=False).stderr
+    assert "none may be named" in cli("simulate", path, "--force", "--min-people", 9, ok=False).stderr
+    assert "at most" in cli("simulate", path, "--force", "--people", 10**9, ok=False).stderr
     site.models.reset()
-    assert "--preset paper" in cli("simulate", path, "--replace", ok=False).stderr
+    assert "--preset paper" in cli("simulate", path, "--force", ok=False).stderr
     assert (path.read_text(), [each.name for each in tmp_path.glob(".*")]) == ("earlier", [])
 
 

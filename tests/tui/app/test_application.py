@@ -6,9 +6,11 @@ from datetime import timedelta
 import pytest
 from rich.cells import cell_len
 
+from assistant import Assistant
 from assistant.settings import change_settings
 from tests.tui.app.driver import LARGE, SMALL, ask, running
 from tests.tui.student import NOW, calendar, event
+from tui.app.application import Launch, WherenextApp
 
 AWKWARD = "[/all] [b]☕図 \x1b[31m$x"
 AS_SHOWN = r"[/all] [b]☕図 \x1b[31m$x"
@@ -144,3 +146,22 @@ assert not {"torch", "transformers", "peft"} & set(sys.modules)
         [sys.executable, "-c", script, student], cwd=root, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("in_a_worker", [False, True])
+def test_a_crash_gives_a_traceback_with_no_values_in_it(quiet_home, capfd, in_a_worker):
+    async def crash():
+        latitude = 43.0 + 0.7022
+        raise ZeroDivisionError("a bug" if latitude else "")
+
+    class Crashing(WherenextApp):
+        CSS_PATH = None
+
+        async def on_ready(self):
+            self.run_worker(crash) if in_a_worker else await crash()
+
+    app = Crashing(Assistant(quiet_home), Launch())
+    app.run(headless=True)
+    shown = "".join(capfd.readouterr())
+    assert app.return_code == 1
+    assert "ZeroDivisionError: a bug" in shown and "in crash" in shown and "43.7022" not in shown

@@ -49,6 +49,13 @@ def test_places_are_corrected(cli):
 
 
 @pytest.mark.usefixtures("imported")
+def test_forget_names_its_range_as_other_commands_write_times(cli):
+    cli("settings", "set", "clock", "12h")
+    said = cli("forget", "--from", "2026-03-02T11:00", "--to", "2026-03-02T14:30", "--yes").stdout
+    assert "from Mon 2 Mar 2026 11:00 am to Mon 2 Mar 2026 2:30 pm" in said
+
+
+@pytest.mark.usefixtures("imported")
 def test_forget_asks_first(cli):
     cli("forget", "Mensa", input="n\n", ok=False)
     cli("forget", ok=False)

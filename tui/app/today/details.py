@@ -7,6 +7,7 @@ from textual.content import Content
 
 from assistant import NoHistoryError, Person
 from assistant.forecasts.forecast import Explanation, Slot
+from assistant.places.building import room_label
 from tui.app.pane import Reader
 from tui.app.text import MUTED, WARNING, Part, fit, line, lines, place_colour
 from tui.app.today.day import Day, Period
@@ -108,7 +109,7 @@ def _chances(day: Day, period: Period) -> Iterator[Part]:
     yield line((f"Forecast for {day.time(slot.start)}", HEADING), (f", made {made}", MUTED))
     yield _chance(slot.building.name, slot.p, place_colour(slot.building))
     if slot.room and slot.p_room:
-        yield _chance(f"└ {slot.room}", slot.p_room, place_colour(slot.building))
+        yield _chance(f"└ {room_label(slot.room)}", slot.p_room, place_colour(slot.building))
     for building, p in slot.alternatives[:5]:
         if p >= WORTH_LISTING:
             yield _chance(building.name, p, place_colour(building))

@@ -5,7 +5,7 @@ from datetime import timedelta
 from textual.content import Content
 
 from assistant.calendars.event import Event
-from assistant.places.building import Building
+from assistant.places.building import Building, room_label
 from tui.app.text import BAD, GOOD, MUTED, WARNING, fit, line, place_colour
 from tui.app.today.day import Day, Period, is_hit, periods_of
 from tui.app.widgets.rows import Rows
@@ -135,4 +135,4 @@ def _what_is_new(place: Place, above: Place | None) -> str:
     if place == above:
         return ""
     building, room = place
-    return f"· {room}" if room and above and above[0] == building else place_name(building, room)
+    return f"· {room_label(room)}" if room and above and above[0] == building else place_name(building, room)

@@ -35,6 +35,7 @@ TERM, VALID, TEST, END = (datetime(2013, *day, tzinfo=ZONE) for day in ((3, 25),
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
 FIXED_REMINDER = 10 * MINUTE
 LEAST_AUC, LEAST_SHARE_WARNED = 0.74, 0.95
+HEDGE = "If you are not there yet"
 KINDS = ("leave", "follow-up", "reminder", "quiet reminder", "clash", "squeeze", "brief", "quiet brief")
 RATES = {
     "all classes": lambda event: None,
@@ -96,8 +97,9 @@ def score_commitment(event: Event, alerts: list[Alert], truth: Truth, tally: Tal
     counts["announced"] += any(alert.at < event.start for alert in main)
     counts["doubled"] += len(main) > 1 or sum(bool(alert.follows) for alert in alerts) > 1
     for alert in alerts:
-        counts["leaves"] += alert.kind == "leave"
-        counts["already there"] += alert.kind == "leave" and truth.building_at(alert.at) == place
+        if alert.kind == "leave":
+            there, hedged = truth.building_at(alert.at) == place, alert.text.startswith(HEDGE)
+            counts.update({"leaves": 1, "already there": there, "hedged": hedged, "hedged, there": hedged and there})
     attended = truth.attended(place, event.start, event.end)
     if attended is not None:
         tally.clashes += [not attended for alert in alerts if alert.kind == "clash"]
@@ -143,6 +145,7 @@ def report(tally: Tally) -> dict[str, str]:
         "commitments announced before they start": f"{counts['announced']} of {counts['commitments']}",
         "doubled": str(counts["doubled"]),
         "`leave` to someone already there": f"{counts['already there']} of {counts['leaves']}",
+        f'  among those that say "{HEDGE}"': f"{counts['hedged, there']} of {counts['hedged']}",
         "elsewhere at the alert, and told to leave": _share(
             counts["warned at the alert"], counts["elsewhere at the alert"]
         ),
@@ -202,9 +205,9 @@ def main() -> None:
                     score_forecasts(person, truths[user], start, end, tally)
 
     print(f"{len(users)} students with a timetable, {start:%d %B} to {end - DAY:%d %B %Y}\n")
-    print(f"{'':46}{'live':>18}{'imported once':>18}")
+    print(f"{'':50}{'live':>18}{'imported once':>18}")
     for (name, with_position), without in zip(report(live).items(), report(once).values(), strict=True):
-        print(f"{name:46}{with_position:>18}{without:>18}")
+        print(f"{name:50}{with_position:>18}{without:>18}")
     print(f"\n{time.process_time():.0f} CPU seconds")
     faults = broken_promises(live, once) + sorted({record.getMessage() for record in failures.buffer})
     if faults:

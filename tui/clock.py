@@ -3,10 +3,10 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from assistant import Assistant
-from assistant.alerts.clock_face import clock_time
+from assistant.alerts.clock_face import clock_time, has_twelve_hours
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class ClockFace:
 
     @classmethod
     def of(cls, assistant: Assistant) -> "ClockFace":
-        return cls(clock_time(datetime.now(UTC), _clock_setting(assistant)).endswith("m"))
+        return cls(has_twelve_hours(_clock_setting(assistant)))
 
     @property
     def width(self) -> int:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from assistant.alerts import engine
@@ -48,14 +48,15 @@ class Alerts:
 
     def tick(self, now: datetime | None = None) -> list[Alert]:
         """Put what is due in the inbox, and return what this call put there. Any number of processes may tick."""
-        now, zone = self._moment(now), self._person.zone()
+        now = self._moment(now)
         while True:
-            watch = self._current_watch(zone)
+            watch = self._current_watch()
             if watch.idle and watch.idle[0] <= now < watch.idle[1]:
                 return []
             cursor = self._inbox.latest_cursor()
-            sent = self._inbox.sent(now, [errand.topic for errand in self.errands()])
-            due, next_look = engine.decide(self._situations(zone, watch.lookups, sent)(now))
+            errands = self.errands()
+            sent = self._inbox.sent(now, [errand.topic for errand in errands])
+            due, next_look = engine.decide(self._situation(now, watch.lookups, sent, errands))
             if not due:
                 watch.idle = (now, next_look)
                 return []
@@ -65,23 +66,28 @@ class Alerts:
 
     def replay(self, start: datetime, end: datetime) -> list[Alert]:
         """What a service started at `start` would have said until `end`. It neither reads nor writes the inbox."""
-        start, end, zone = self._moment(start), self._moment(end), self._person.zone()
+        start, end = self._moment(start), self._moment(end)
         if end <= start:
             raise AssistantError("A replay must end after it starts.")
         if end - start > LONGEST_REPLAY:
             raise AssistantError("A replay can cover two years at most.")
-        return engine.replay(self._situations(zone, Lookups(self._person, zone), Sent()), start, end)
+        lookups, sent, errands = Lookups(self._person, self._person.zone()), Sent(), self.errands()
+
+        def situation_at(now: datetime) -> Situation:
+            return self._situation(now, lookups, sent, [errand for errand in errands if errand.added <= now])
+
+        return engine.replay(situation_at, start, end, [errand.added for errand in errands])
 
     def next_departure(self, now: datetime | None = None) -> Departure | None:
         """For the next commitment within a day that they must travel to."""
-        s = self._situation(now)
+        s = self._outlook(now)
         coming = (event for event in s.commitments if s.now < event.start <= s.now + timedelta(days=1))
         departures = (departure_to_announce(s, event) for event in coming)
         return next(filter(None, departures), None)
 
     def clashes(self, start: datetime, end: datetime, at: datetime | None = None) -> list[Clash]:
         """Of the commitments in a period, as far as the forecast made at `at` reaches, whether said or not."""
-        s = self._situation(at)
+        s = self._outlook(at)
         coming = (event for event in s.commitments if max(start, s.now) <= event.start < end)
         return [found for event in coming if (found := clash_of(s, event))]
 
@@ -161,20 +167,18 @@ class Alerts:
     def _moment(self, given: datetime | None) -> datetime:
         return datetime.fromtimestamp(seconds(given or self._person.assistant.clock()), UTC)
 
-    def _current_watch(self, zone: tzinfo) -> _Watch:
-        person = self._person
+    def _current_watch(self) -> _Watch:
+        person, zone = self._person, self._person.zone()
         state = (person.revision(), person.db.conn.total_changes, str(zone), person.assistant.settings)
         if self._watch is None or self._watch.state != state:
             self._watch = _Watch(state, Lookups(person, zone))
         return self._watch
 
-    def _situation(self, at: datetime | None) -> Situation:
-        """For a question that does not depend on what was sent."""
-        zone = self._person.zone()
-        return self._situations(zone, self._current_watch(zone).lookups, Sent())(self._moment(at))
+    def _outlook(self, at: datetime | None) -> Situation:
+        """For a question about commitments, which depends neither on what was sent nor on errands."""
+        return self._situation(self._moment(at), self._current_watch().lookups, Sent(), ())
 
-    def _situations(self, zone: tzinfo, lookups: Lookups, sent: Sent) -> Callable[[datetime], Situation]:
-        settings, muted, errands = self._person.assistant.settings, frozenset(self.muted()), self.errands()
-        return lambda now: Situation(
-            in_zone(now.timestamp(), zone), zone, settings.alerts, settings.clock, sent, muted, errands, lookups
-        )
+    def _situation(self, now: datetime, lookups: Lookups, sent: Sent, errands: Sequence[Errand]) -> Situation:
+        settings, muted = self._person.assistant.settings, frozenset(self.muted())
+        local = in_zone(now.timestamp(), lookups.zone)
+        return Situation(local, settings.alerts, settings.clock, sent, muted, errands, lookups)

@@ -12,10 +12,15 @@ _TWELVE_HOURS = re.compile(
 
 
 def clock_time(moment: datetime, clock: str) -> str:
-    """`14:05` or `2:05 pm`, in the moment's own zone. `clock` is "12h", "24h", or "auto" for the locale's."""
-    if clock == "12h" or (clock == "auto" and _TWELVE_HOURS.match(_time_locale())):
+    """`14:05` or `2:05 pm`, in the moment's own zone."""
+    if has_twelve_hours(clock):
         return f"{moment.hour % 12 or 12}:{moment.minute:02} {'am' if moment.hour < 12 else 'pm'}"
     return f"{moment.hour:02}:{moment.minute:02}"
+
+
+def has_twelve_hours(clock: str) -> bool:
+    """`clock` is the setting: "12h", "24h", or "auto" for the locale's."""
+    return clock == "12h" or (clock == "auto" and bool(_TWELVE_HOURS.match(_time_locale())))
 
 
 def _time_locale() -> str:

@@ -7,7 +7,7 @@ from assistant.alerts import wording
 from assistant.alerts.alert import Alert, alert_id
 from assistant.alerts.departure import LONGEST_TRIP, Departure, departure_for
 from assistant.alerts.situation import MINUTE, SKIPPED_AFTER, Situation, has_place, useful_until
-from assistant.alerts.whereabouts import is_on_the_way, is_there
+from assistant.alerts.whereabouts import is_on_the_way, is_there, may_be_there
 from assistant.calendars.event import Event
 from assistant.forecasts.forecast import SLOT
 
@@ -46,6 +46,8 @@ def leave_alert(s: Situation, departure: Departure, id: str, follows: str | None
         text = wording.starts(s, event)
     elif event.tentative:
         text = f"If you are going to {what}, leave {moment}."
+    elif may_be_there(s, event):
+        text = f"If you are not there yet, leave {moment} for {what}."
     else:
         text = f"Leave {moment} for {what}."
     if s.now < event.start or departure.trip.basis != "default":

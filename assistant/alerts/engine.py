@@ -1,6 +1,6 @@
 """Runs the rules: once for a tick, or minute by minute for a replay."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from assistant.alerts.alert import Alert, InboxItem
@@ -54,12 +54,15 @@ def decide(s: Situation) -> tuple[list[Alert], datetime]:
     return alerts, next_look
 
 
-def replay(situation_at: Callable[[datetime], Situation], start: datetime, end: datetime) -> list[Alert]:
-    """What a tick on every minute would say, skipping the minutes in which nothing can be due."""
+def replay(
+    situation_at: Callable[[datetime], Situation], start: datetime, end: datetime, changes: Sequence[datetime]
+) -> list[Alert]:
+    """What a tick on every minute would say. It skips to the next of `changes`, or moment when something can be due."""
     alerts: list[Alert] = []
     now = start
     while now < end:
         due, next_look = decide(situation_at(now))
         alerts += due
+        next_look = min([next_look, *(change for change in changes if change > now)])
         now += MINUTE * max(1, -((now - next_look) // MINUTE))
     return alerts

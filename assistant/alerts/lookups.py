@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from assistant.alerts.alert import Alert
 from assistant.alerts.clock_face import in_zone
 from assistant.calendars.event import Event
-from assistant.errors import NoHistoryError
+from assistant.errors import NoHistoryError, describe
 from assistant.forecasts.forecast import Forecast, NextVisit
 from assistant.history.stay import Habit, Position, Trip
 from assistant.places.building import Building
@@ -35,7 +35,7 @@ class Lookups:
     """Valid until the file is written to; make another then."""
 
     def __init__(self, person: Person, zone: tzinfo) -> None:
-        self._person, self._zone = person, zone
+        self._person, self.zone = person, zone
         self._kept: dict[Hashable, tuple[datetime, datetime, Any]] = {}
         self._failed: set[str] = set()
 
@@ -102,11 +102,11 @@ class Lookups:
     def failed(self, what: str, error: Exception) -> None:
         if what not in self._failed:
             self._failed.add(what)
-            log.warning("Alerts go on without the %s, which failed: %s: %s", what, type(error).__name__, error)
+            log.warning("Alerts go on without the %s, which failed: %s", what, describe(error))
 
     def _between(self, start: datetime, end: datetime, now: datetime) -> tuple[Event, ...]:
         return tuple(map(self._localised, self._person.calendars.events(start, end, at=now)))
 
     def _localised(self, event: Event) -> Event:
-        start, end, *alarms = (in_zone(at.timestamp(), self._zone) for at in (event.start, event.end, *event.alarms))
+        start, end, *alarms = (in_zone(at.timestamp(), self.zone) for at in (event.start, event.end, *event.alarms))
         return replace(event, start=start, end=end, alarms=tuple(alarms))

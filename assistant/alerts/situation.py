@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -33,7 +33,6 @@ class Situation:
     """Its times, and its events', are local at a fixed offset. The position and forecast are fetched on first use."""
 
     now: datetime
-    zone: tzinfo
     settings: AlertSettings
     clock_setting: str
     sent: Sent
@@ -86,10 +85,10 @@ class Situation:
         return has_place(event) and not event.tentative and not self.skipped(event)
 
     def today_at(self, clock: time) -> datetime:
-        return self.local(datetime.combine(self.now.date(), clock, self.zone))
+        return self.local(datetime.combine(self.now.date(), clock, self.lookups.zone))
 
     def local(self, moment: datetime) -> datetime:
-        return in_zone(moment.timestamp(), self.zone)
+        return in_zone(moment.timestamp(), self.lookups.zone)
 
     def clock(self, moment: datetime) -> str:
         return clock_time(self.local(moment), self.clock_setting)

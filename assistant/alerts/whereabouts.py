@@ -14,6 +14,7 @@ PROGRESS_OVER = 5 * MINUTE
 PASSES_WITHIN = 2 * MINUTE
 FAR_M = 150_000  # on a journey, where the routine says nothing
 JOURNEY_LASTS = timedelta(days=2)  # with no word since; a history may simply end on a holiday
+MAY_BE_THERE = 0.2  # by the forecast; far too low to hold a `leave` back, since being late costs more
 
 Spot = Building | Position | Event
 
@@ -40,6 +41,12 @@ def same_place(one: Spot, other: Spot) -> bool:
 
 def is_there(s: Situation, place: Spot) -> bool:
     return s.fresh_position is not None and same_place(s.fresh_position, place)
+
+
+def may_be_there(s: Situation, event: Event) -> bool:
+    """With no position to tell, they may have come early."""
+    slot = s.forecast.slot_at(s.now) if not s.fresh_position and s.forecast else None
+    return bool(slot and event.building and slot.p_of(event.building) >= MAY_BE_THERE)
 
 
 def is_on_the_way(s: Situation, place: Spot) -> bool:

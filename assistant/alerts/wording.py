@@ -7,6 +7,7 @@ from assistant.alerts.departure import Departure
 from assistant.alerts.situation import MINUTE, Situation
 from assistant.calendars.event import Event
 from assistant.history.stay import Trip
+from assistant.places.building import with_room
 
 LONGEST_NAME = 80  # a notification shows two or three lines
 MOST_HALLS = 3
@@ -36,10 +37,10 @@ def away(trip: Trip) -> str:
 
 def place(event: Event) -> str:
     """Its building and room where they are known by name, else its location as written."""
-    building, room = event.building, event.room
+    building = event.building
     if building is None or not building.named:
         return short(event.location or (building.name if building else ""))
-    name = building.name if not room else f"{building.name}, {'room ' if room[0].isdigit() else ''}{room}"
+    name = with_room(building.name, event.room)
     return " or ".join(map(short, (name, *event.other_locations[:MOST_HALLS])))
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
@@ -12,6 +11,7 @@ from assistant.api import Assistant
 from assistant.calendars.zones import standard_name
 from assistant.demo.generate import GeneratedPerson, generate_person
 from assistant.errors import AssistantError
+from assistant.private_file import private_file
 from assistant.progress import Progress, no_progress
 from assistant.records import Record
 from assistant.store.database import make_private_folder
@@ -78,5 +78,5 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(content)
+    with private_file(path) as draft:
+        draft.write_bytes(content)

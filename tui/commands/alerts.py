@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from assistant import Assistant, AssistantError, Person
+from assistant import AssistantError, Person
 from assistant.alerts.alert import SHORT_ID, Alert, InboxItem
-from assistant.alerts.clock_face import clock_time
-from tui.clock import day_name
+from assistant.alerts.clock_face import has_twelve_hours
+from tui.clock import ClockFace, day_name
 from tui.commands.options import json_option, open_person, user_option
 from tui.output import print_json, print_table, printable, say, warn
 
@@ -19,16 +19,13 @@ if TYPE_CHECKING:
     from assistant.alerts.errands import Errand
 
 
-def print_alert(alert: Alert, as_json: bool, clock: str | None = None) -> None:
-    """One line. `clock` is the 12- or 24-hour setting, by default that of the data folder."""
+def print_alert(alert: Alert, as_json: bool, clock: str) -> None:
+    """One line. `clock` is the 12- or 24-hour setting."""
     if as_json:
         print_json(_fields(alert))
         return
-    if clock is None:
-        with Assistant() as assistant:
-            clock = assistant.settings.clock
-    day = day_name(alert.at, year=False)
-    say(f"{day:<10} {clock_time(alert.at, clock):>5}  {alert.kind:<8}  {printable(alert.text)}")
+    day, face = day_name(alert.at, year=False), ClockFace(has_twelve_hours(clock))
+    say(f"{day:<10} {face.time(alert.at):>{face.width}}  {alert.kind:<8}  {printable(alert.text)}")
 
 
 def _fields(alert: Alert) -> dict[str, object]:
@@ -74,17 +71,17 @@ def inbox(limit: int, user: str | None, as_json: bool) -> None:
     elif not items:
         say("The inbox is empty. Alerts arrive while the app or `wherenext run` is running.")
     else:
-        clock = person.assistant.settings.clock
-        print_table(["Id", "Sent", "Kind", "Alert"], (_inbox_row(person, item, clock) for item in items))
+        face = ClockFace.of(person.assistant)
+        print_table(["Id", "Sent", "Kind", "Alert"], (_inbox_row(person, item, face) for item in items))
 
 
-def _inbox_row(person: Person, item: InboxItem, clock: str) -> list[str]:
+def _inbox_row(person: Person, item: InboxItem, face: ClockFace) -> list[str]:
     alert, until = item.alert, item.snoozed_until
     notes = ["dismissed"] * item.dismissed + ["muted"] * item.muted
     if until and until > person.assistant.clock():
-        notes.append(f"snoozed until {clock_time(until, clock)}")
+        notes.append(f"snoozed until {face.time(until)}")
     text = f"[{', '.join(notes)}] {alert.text}" if notes else alert.text
-    sent = f"{day_name(alert.at, year=False)} {clock_time(alert.at, clock)}"
+    sent = f"{day_name(alert.at, year=False)} {face.time(alert.at)}"
     return [alert.id[:SHORT_ID], sent, alert.kind, text]
 
 
@@ -107,11 +104,11 @@ def snooze(id: str | None, minutes: int, user: str | None) -> None:
     ID is from `wherenext inbox`; without it, the latest alert.
     """
     person = open_person(user)
-    alert, clock = _chosen(person, id), person.assistant.settings.clock
+    alert, face = _chosen(person, id), ClockFace.of(person.assistant)
     until = person.alerts.snooze(alert.id, minutes)
-    say(f"Snoozed {printable(alert.title)} until {clock_time(until, clock)}.")
+    say(f"Snoozed {printable(alert.title)} until {face.time(until)}.")
     if alert.event_start and alert.at < alert.event_start < until:
-        say(f"That is after it starts, at {clock_time(alert.event_start, clock)}.")
+        say(f"That is after it starts, at {face.time(alert.event_start)}.")
 
 
 @click.command(epilog="Example: wherenext dismiss 3f9a1c")

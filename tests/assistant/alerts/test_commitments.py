@@ -1,5 +1,6 @@
 """`leave`, `reminder` and the follow-up."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -31,6 +32,21 @@ def test_with_no_fresh_position_the_forecast_says_where_they_start(regular):
     [alert] = main(regular.run("16:00", "18:30"))
     assert (alert.at, alert.kind) == (at("17:35"), "leave")
     assert alert.text.endswith("20 min from Gym, where you probably are.")
+
+
+@pytest.mark.parametrize(
+    ("chance", "seen", "begins"), [(0.1, False, "Leave by"), (0.3, False, "If you are not"), (0.3, True, "Leave by")]
+)
+def test_a_leave_allows_that_they_may_have_come_early_unless_it_can_see(regular, monkeypatch, chance, seen, begins):
+    regular.calendar(SEMINAR)
+    if seen:
+        regular.stays(("Library", "12:12", "13:45"))
+    library, sudikoff = map(regular.person.places.find, ("Library", "Sudikoff"))
+    real = regular.person.forecaster.forecast(at("13:00"))
+    slots = [replace(slot, building=library, p=0.6, alternatives=((sudikoff, chance),)) for slot in real.slots]
+    monkeypatch.setattr(regular.person.forecaster, "forecast", lambda now: replace(real, slots=slots))
+    [alert] = main(regular.run("13:00", "13:46"))
+    assert said([alert]) == [("13:43", "leave")] and alert.text.startswith(begins)
 
 
 def test_someone_already_there_is_only_told_the_room(regular):
@@ -209,7 +225,7 @@ def test_a_weekly_event_keeps_its_clock_time_across_daylight_saving(newcomer):
 @pytest.mark.parametrize("part", ["forecaster.forecast", "travel.between", "history.position", "calendars.attendance"])
 def test_a_commitment_is_announced_whatever_fails(regular, monkeypatch, caplog, part):
     def fail(*args, **kwargs):
-        raise RuntimeError("broken")
+        raise RuntimeError(f"broken at {PLACES['Library']}")
 
     regular.configure(brief=True)
     regular.calendar(SEMINAR)
@@ -218,7 +234,7 @@ def test_a_commitment_is_announced_whatever_fails(regular, monkeypatch, caplog, 
     alerts = regular.run("07:00", "15:00")
     [alert] = main(alerts)
     assert at("13:30") <= alert.at < at("14:00") and alerts[0].kind == "brief"
-    assert "RuntimeError: broken" in caplog.text
+    assert "RuntimeError" in caplog.text and "43.705" not in caplog.text
     caplog.clear()
 
 

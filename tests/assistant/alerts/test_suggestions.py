@@ -127,6 +127,16 @@ def test_an_errand_speaks_once_before_they_set_off(regular):
     assert len(regular.alerts.errands()) == 1
 
 
+def test_a_replay_knows_of_an_errand_only_from_when_it_was_added(regular):
+    regular.configure(brief=True)
+    regular.calendar(event("Show", "15:00", 60, "Gallery"))
+    regular.stays(("Library", "12:12", "14:55"))
+    regular.now = at("14:47")
+    regular.alerts.remind("Take the voucher", "Gallery")
+    alerts = regular.alerts.replay(at("00:00", -1), at("16:00"))
+    assert said(alert for alert in alerts if "voucher" in alert.text) == [("14:47", "errand")]
+
+
 def test_an_errand_does_not_speak_after_they_arrive(regular):
     regular.stays(*WEEKDAY)
     regular.alerts.remind("bring the towel", "Gym")

@@ -1,6 +1,6 @@
 """Writing a file that only its owner can read, and that appears whole or not at all."""
 
-import tempfile
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +16,16 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def private_file(path: Path) -> Iterator[Path]:
     """A draft to write to, which takes the place of `path` if all goes well."""
+    from assistant.store.scratch import scratch_folder
+
     try:
         check_writable(path)
-        with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".wherenext-") as folder:
-            draft = Path(folder) / "draft"
+        with scratch_folder(path.absolute().parent) as folder:
+            draft = folder / "draft"
             draft.touch(0o600)
             yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
             draft.replace(path)
     except OSError as error:
         raise AssistantError(f"Cannot write {path}: {error.strerror or error}.") from error

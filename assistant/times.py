@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from assistant.errors import AssistantError
 
 Clock = Callable[[], datetime]
 
+HOUR_S, DAY_S = 3600, 86_400
+CHECK_IN_LASTS_S = HOUR_S
+YEARS = range(1971, 2200)  # that the store takes
+EARLIEST, LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (YEARS.start, YEARS.stop))
+
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_YEARS = range(1971, 2200)
+_LONGEST_TIME = 100  # characters
+_ZONE_NAME = re.compile(r"[A-Z][\w+-]{1,30}(/[A-Z][\w+-]{1,30}){0,2}", re.ASCII)
+_OFFSET = r"(?:utc|gmt)?([+-])(0?\d|1[0-4]):?([0-5]\d)?"
+# dateutil would take these for a day of the month, or a length of time for a time of day.
+_UNCLEAR = re.compile(r"\d+([.,]\d+)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? (at )?\d+|.*\d ?(min|hour|sec)[a-z]*\b.*")
+_TIME_OF_DAY = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
 
 
 def system_clock() -> datetime:
@@ -36,23 +48,31 @@ def system_zone() -> tzinfo:
     """This computer's zone as it is now; a laptop travels while the service runs."""
     import tzlocal
 
-    tzlocal.reload_localzone()
-    return tzlocal.get_localzone()
+    try:
+        tzlocal.reload_localzone()
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError, OSError):
+        # TZ can hold a rule, such as CET-1CEST, which only the C library reads.
+        return timezone(datetime.now().astimezone().utcoffset() or timedelta())
 
 
 def parse_zone(name: str) -> tzinfo:
     """A zone from an IANA name in any letter case, or from an offset such as +02:00."""
     name = name.strip()
-    if match := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4]):?([0-5]\d)?", name, re.IGNORECASE):
+    if match := re.fullmatch(_OFFSET, name, re.IGNORECASE):
         size = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return timezone(-size if match[1] == "-" else size)
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        for known in available_timezones():
-            if known.casefold() == name.casefold().replace(" ", "_"):
-                return ZoneInfo(known)
+    if _ZONE_NAME.fullmatch(name):  # the list of zones is slow to make, and seldom needed
+        with suppress(KeyError, ValueError, OSError):
+            return ZoneInfo(name)
+    if known := _zone_names().get(name.casefold().replace(" ", "_")):
+        return ZoneInfo(known)
     raise AssistantError(f"{name!r} is not a time zone. Use a name such as Europe/Berlin, or an offset such as +02:00.")
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.casefold(): name for name in available_timezones()}
 
 
 def parse_time(text: str, now: datetime, zone: tzinfo) -> datetime:
@@ -61,30 +81,35 @@ def parse_time(text: str, now: datetime, zone: tzinfo) -> datetime:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
         moment = _parse_words(text, now.astimezone(zone))
-    if moment.year not in _YEARS:
-        raise AssistantError(f"{text!r} is not between the years {_YEARS[0]} and {_YEARS[-1]}.")
+    if moment.year not in YEARS:
+        raise AssistantError(f"{text!r} is not between the years {YEARS[0]} and {YEARS[-1]}.")
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 def _parse_words(text: str, now: datetime) -> datetime:
     from dateutil import parser
 
-    words = text.casefold().strip()
+    words = " ".join(text.casefold().split())
     if words == "now":
         return now
+    words = " ".join(_TIME_OF_DAY.get(word, word) for word in words.split())
+    # dateutil reads UTC+2 as two hours west, and knows no zone in lower case.
+    words = re.sub(r"\b(?:utc|gmt)$", "+00:00", re.sub(r"\b(?:utc|gmt) ?(?=[+-]\d)", "", words))
     day = datetime.combine(now.date(), time())
     first, _, rest = words.partition(" ")
     if first in _DAYS:
-        day, words = day + timedelta(days=_DAYS[first]), rest or "00:00"
+        day, words = day + timedelta(days=_DAYS[first]), rest.removeprefix("at ") or "00:00"
     try:
-        if re.fullmatch(r"\d+([.,]\d+)?", words):
-            raise ValueError("a bare number could be a day or an hour")
+        if len(words) > _LONGEST_TIME or _UNCLEAR.fullmatch(words):
+            raise ValueError(words)
         words = re.sub(r"(?<![\d.:])(\d\d?)\.(\d\d)(?![\d.])", r"\1:\2", words)  # dateutil drops the .30 of 9.30pm
         moment = parser.parse(words, default=day)
-        moment.utcoffset()  # fails for an offset of a day or more
+        # With no year, 9:00-10:00 is a period and not an offset.
+        if offset_seconds(moment) < 0 and not re.search(r"\d{4}\D.*\d:", words):
+            raise ValueError(words)
         year_first = re.match(r"\d{4}\D", words)
         if not year_first and moment != parser.parse(words, default=day, dayfirst=True):
             raise AssistantError(f"{text!r} could have the day or the month first. Write it as YYYY-MM-DD.")
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise AssistantError(f"{text!r} is not a time. Try 14:00, tomorrow 9:30 or 2026-05-14T14:00.") from None
     return moment

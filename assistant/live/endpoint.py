@@ -18,18 +18,20 @@ from typing import Any
 from aiohttp import web
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, describe
 from assistant.person import Person
 from assistant.records import Record, Skipped
 from assistant.service import health
 from assistant.settings import LiveSettings
-from assistant.sources import overland, owntracks
+from assistant.sources import limits, overland, owntracks, values
 
 LARGEST_BODY_BYTES = 4 * 1024 * 1024  # Overland's largest batch, 1,000 points, is under 1 MB
+MOST_VALUES = 200_000  # that batch has about 40,000
 BODY_TIMEOUT_S = 60
 MOST_AT_ONCE = 8
 MOST_IN_A_MINUTE = 6000  # a phone that empties its queue waits for each reply, and stays below this
 
+_TOO_LARGE = "Send smaller batches."
 # aiohttp's own messages quote the request, secret and all.
 _UNLOGGED = logging.Logger("endpoint", logging.CRITICAL + 1)
 
@@ -71,13 +73,15 @@ class Endpoint:
         if app not in _APPS or request.method != "POST":
             return _refusal(404, "POST to /owntracks or /overland.")
         if (request.content_length or 0) > LARGEST_BODY_BYTES:
-            return _refusal(413, "Send smaller batches.")
+            return _refusal(413, _TOO_LARGE)
         if not self._admits():
             return _refusal(429, "Too many requests. Send it again later.", {"Retry-After": "60"})
         self._busy += 1
         try:
             body = await asyncio.wait_for(request.read(), BODY_TIMEOUT_S)
-            device = request.headers.get("X-Limit-D") or request.query.get("d") or ""
+            if limits.values_in(body) > MOST_VALUES:
+                return _refusal(413, _TOO_LARGE)
+            device = values.name((request.headers.get("X-Limit-D") or request.query.get("d", ""))[:64]) or "phone"
             return await self._loop.run_in_executor(self._writer, self._store, app, body, device)
         except TimeoutError:
             return _refusal(408, "The body did not arrive in time.")
@@ -98,7 +102,7 @@ class Endpoint:
             with self._assistant.reopen() as assistant, assistant.person(self._user) as person:
                 return _file(person, app, body, device)
         except Exception as error:
-            return _refusal(503, f"Not stored. {health.describe(error)}", {"Retry-After": "60"})
+            return _refusal(503, f"Not stored. {describe(error)}", {"Retry-After": "60"})
 
 
 def _file(person: Person, app: str, body: bytes, device: str) -> web.Response:
@@ -113,7 +117,7 @@ def _file(person: Person, app: str, body: bytes, device: str) -> web.Response:
         try:
             person.history.record(records, "phone")
         except Exception as error:
-            health.report(person, "phone messages", health.describe(error))
+            health.report(person, "phone messages", describe(error))
             raise
         health.report(person, "phone messages", None)
     elif skipped:
@@ -135,7 +139,7 @@ def _owntracks_records(body: Any, device: str) -> list[Record]:
         raise AssistantError("That is not an OwnTracks message. Overland posts to /overland.")
     if any(message["_type"] == "encrypted" for message in messages):
         raise AssistantError("The phone's messages are encrypted. Clear the encryption key in OwnTracks.")
-    return [record for message in messages for record in owntracks.records_of(message, device[:64] or "phone")]
+    return [record for message in messages for record in owntracks.records_of(message, device)]
 
 
 def _overland_records(body: Any, device: str) -> list[Record]:

@@ -1,16 +1,16 @@
 """How many people each building and room holds, from a CSV. A list of places with a capacity column will do."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 
 from assistant.errors import AssistantError
 from assistant.site.occupancy import Space
 from assistant.sources import values
 from assistant.sources.columns import PLACE_COLUMNS, present, text_in
-from assistant.sources.files import Files, InputFile
+from assistant.sources.files import InputFile
 from assistant.sources.refusals import why_not_text
-from assistant.sources.table import Table, find_header
+from assistant.sources.table import find_header
+from assistant.sources.whole_table import only_file, take_rows
 
 _COLUMNS = {
     "building": f"{PLACE_COLUMNS['building']} name",
@@ -23,11 +23,8 @@ _WHOLE = re.compile(r"(\d{1,7})(?:[.,]0{1,2})?|([1-9]\d{0,2}([.,\s'’])\d{3})(?
 
 def read_capacities(path: Path) -> dict[Space, int]:
     """A row with no room is about the whole building, and one with no capacity says nothing."""
-    with closing(Files()) as finder:
-        files = list(finder.under(Path(path)))
-        if len(files) != 1:
-            raise AssistantError(f"{path} holds {len(files)} files. Give one CSV of capacities.")
-        capacities = _capacities(files[0])
+    with only_file(path, "capacities") as file:
+        capacities = _capacities(file)
     if not capacities:
         raise AssistantError(f"{path} has a header but gives no capacity.")
     return capacities
@@ -40,22 +37,17 @@ def _capacities(file: InputFile) -> dict[Space, int]:
             why_not_text(file) or f"{file.name} needs a header with building and capacity, and optionally room."
         )
     capacities: dict[Space, int] = {}
-    for line, row in Table(file, header).rows():
-        cells = header.cells(row)
-        try:
-            if header.overflows(row):
-                raise values.Unusable("more cells than the header has", header.separator.join(row))
-            if not present(cells, "capacity"):
-                continue
-            if not (building := text_in(cells, "building")):
-                raise values.Unusable("no building", header.separator.join(row))
-            space, capacity = Space(building, text_in(cells, "room")), _people(cells["capacity"], header.separator)
-            if capacities.setdefault(space.key(), capacity) != capacity:
-                raise values.Unusable("a second, different capacity for one place", str(space))
-        except values.Unusable as problem:
-            raise AssistantError(
-                f"{file.name} has {problem.reason} in {problem.skipped(f'line {line}').where}."
-            ) from None
+
+    def take(cells: dict[str, str]) -> None:
+        if not present(cells, "capacity"):
+            return
+        if not (building := text_in(cells, "building")):
+            raise values.Unusable("no building")
+        space, capacity = Space(building, text_in(cells, "room")), _people(cells["capacity"], header.separator)
+        if capacities.setdefault(space.key(), capacity) != capacity:
+            raise values.Unusable("a second, different capacity for one place", str(space))
+
+    take_rows(file, header, take)
     return capacities
 
 

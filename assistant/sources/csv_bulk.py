@@ -13,8 +13,8 @@ from assistant.sources.csv_rows import RowReader
 from assistant.sources.local_time import ZONE_DIGITS
 from assistant.sources.timestamps import EARLIEST, LATEST, parse
 from assistant.sources.values import Unusable, number
+from assistant.times import DAY_S
 
-_DAY = 86_400
 _SHORTEST_FIX = len("1700000000,1.5,1.5")
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d{1,9})?(Z|[+-](0\d|1[0-4]):?[0-5]\d)?$"
 _CLOCK = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d)?(?: [AP]M)?"
@@ -100,7 +100,7 @@ def _with_times(frame: pl.DataFrame, rows: RowReader) -> pl.DataFrame:
     else:
         frame = frame if re.match(_ISO, first) else _respelled(frame, rows)
         frame = _with_iso_times(frame, rows, role in rows.utc_roles or "date" in rows.utc_roles)
-    return frame.with_columns(plain=pl.col("plain") & pl.col("unix").is_between(EARLIEST + _DAY, LATEST - _DAY))
+    return frame.with_columns(plain=pl.col("plain") & pl.col("unix").is_between(EARLIEST + DAY_S, LATEST - DAY_S))
 
 
 def _respelled(frame: pl.DataFrame, rows: RowReader) -> pl.DataFrame:
@@ -143,7 +143,7 @@ def _with_local_offsets(frame: pl.DataFrame, naive: pl.Expr, rows: RowReader) ->
     area = ["area_north", "area_east"]
     frame = frame.with_columns(
         naive=naive,
-        day=pl.col("wall") // _DAY,
+        day=pl.col("wall") // DAY_S,
         area_north=pl.col("north").round(ZONE_DIGITS),
         area_east=pl.col("east").round(ZONE_DIGITS),
     )
@@ -159,7 +159,7 @@ def _with_local_offsets(frame: pl.DataFrame, naive: pl.Expr, rows: RowReader) ->
 
 def _steady_offset(day: int, zone: tzinfo) -> int | None:
     """None on a day when the clocks change."""
-    midnight = datetime.fromtimestamp(day * _DAY, UTC).replace(tzinfo=zone)
+    midnight = datetime.fromtimestamp(day * DAY_S, UTC).replace(tzinfo=zone)
     before, after = (midnight - timedelta(hours=2)).utcoffset(), (midnight + timedelta(hours=26)).utcoffset()
     return int(before.total_seconds()) if before is not None and before == after else None
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from assistant.errors import AssistantError
 from assistant.records import Fix, Record, ReportedStay
@@ -13,7 +13,7 @@ from assistant.sources.columns import point_of, present, text_in
 from assistant.sources.date_order import DateOrder
 from assistant.sources.format import Reading
 from assistant.sources.spreadsheet import unguarded
-from assistant.sources.table import Header, plain
+from assistant.sources.table import Header
 from assistant.sources.values import Point, Unusable
 from assistant.times import parse_zone
 
@@ -25,7 +25,7 @@ class RowReader:
     def __init__(self, reading: Reading, header: Header) -> None:
         self.reading, self.header = reading, header
         roles = header.columns
-        self.e7 = "lat" in roles and plain(header.names[roles["lat"]]).endswith("e7")
+        self.e7 = header.is_e7
         self.utc_roles = {role for role in roles if re.search("utc|gmt", header.names[roles[role]], re.IGNORECASE)}
         self.has_people = False
         self.date_order = DateOrder(reading, header)
@@ -33,8 +33,7 @@ class RowReader:
 
     def record(self, line: int, row: list[str]) -> Record:
         try:
-            if self.header.overflows(row):
-                raise Unusable("more cells than the header has", self.header.separator.join(row))
+            self.header.check_width(row)
             return self._record(self.header.cells(row))
         except Unusable as problem:
             return problem.skipped(f"line {line}")
@@ -108,17 +107,20 @@ class RowReader:
             return None
         if clock := re.fullmatch(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?", cell):
             return int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0)
-        column = self.header.names[self.header.columns["duration"]]
-        unit = re.search(r"(?<![a-z])(h|hours?|min|mins|minutes?|s|secs?|seconds?)\W*$", column, re.IGNORECASE)
-        if not unit:
-            raise AssistantError(
-                f"{self.reading.file.name}: the column {column!r} has no unit. "
-                "Call it duration_min, duration_s or duration_h."
-            )
-        length = values.number(cell)
-        if length is None or not 0 <= length * _DURATION_UNITS[unit[1][0].lower()] < timestamps.EARLIEST:
+        unit, length = self._duration_unit_s, values.number(cell)
+        if length is None or not 0 <= length * unit < timestamps.EARLIEST:
             raise Unusable("a duration that cannot be read", cell)
-        return round(length * _DURATION_UNITS[unit[1][0].lower()])
+        return round(length * unit)
+
+    @cached_property
+    def _duration_unit_s(self) -> int:
+        column = self.header.names[self.header.columns["duration"]]
+        if unit := re.search(r"(?<![a-z])(h|hours?|min|mins|minutes?|s|secs?|seconds?)\W*$", column.casefold()):
+            return _DURATION_UNITS[unit[1][0]]
+        raise AssistantError(
+            f"{self.reading.file.name}: the column {column!r} has no unit. "
+            "Call it duration_min, duration_s or duration_h."
+        )
 
 
 def _joined(day: str, clock: str) -> str:
@@ -135,8 +137,10 @@ def _joined(day: str, clock: str) -> str:
 @lru_cache(maxsize=256)
 def _zone(name: str) -> tzinfo:
     try:
-        return parse_zone(name[:60])
+        return parse_zone(name)
     except AssistantError:
+        if zone := timestamps.abbreviated_zone(name.casefold()):
+            return zone
         raise Unusable("an unknown time zone", name) from None
 
 

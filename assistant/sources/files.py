@@ -17,6 +17,7 @@ from assistant.sources import limits
 
 _HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 256 * 1024
+_SIP_BYTES = 4096
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\0"}  # by module
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile)
@@ -59,9 +60,14 @@ class InputFile:
         with self.open() as stream:
             yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
 
+    def pieces(self) -> Iterator[str]:
+        """The text in pieces that may end anywhere."""
+        with self._text("strict") as text:
+            yield from iter(partial(text.read, _CHUNK_BYTES), "")
+
     def blocks(self, errors: str = "strict") -> Iterator[str]:
         """The text in large pieces that end where a line does."""
-        with self.open() as stream, io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors) as text:
+        with self._text(errors) as text:
             while block := text.read(limits.LINE_CHARACTERS):
                 room = limits.LINE_CHARACTERS - (len(block) - block.rfind("\n") - 1)
                 rest = text.readline(room + 1)
@@ -75,33 +81,65 @@ class InputFile:
         for block in self.blocks(errors):
             yield from io.StringIO(block)
 
+    @contextmanager
+    def _text(self, errors: str) -> Iterator[IO[str]]:
+        with self.open() as stream, io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors) as text:
+            yield text
+
 
 class _Unpacked(io.RawIOBase):
-    """A file's content. A compressed stream declares no size to trust, so its expansion is checked as it is read."""
+    """A file's content.
+
+    A compressed stream declares no size to trust. So at the first stretch that expands past the limit, the whole file
+    is measured, which is far quicker than parsing it until the average is past the limit too.
+    """
 
     def __init__(self, file: InputFile, stored: IO[bytes]) -> None:
         self._file, self._stored = file, stored
         # Imported late, since some builds of Python lack bz2 or lzma.
         module = importlib.import_module(file.compression) if file.compression else None
-        self._content: Any = module.open(stored, "rb") if module else stored
+        self._content: Any = module.open(_Sips(stored), "rb") if module else stored
         self._damage = getattr(module, "LZMAError", OSError) if module else ()
-        self._given = 0
+        self._is_safe, self._allowance, self._position = not module, float(limits.FREE_EXPANSION_BYTES), 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        count, before = self._unpack_into(buffer), self._position
+        earned = (self._stored.tell() - before) * limits.EXPANSION / self._file.expansion
+        self._position = self._stored.tell()
+        self._allowance = min(self._allowance + earned - count, limits.FREE_EXPANSION_BYTES)
+        if self._allowance < 0 and not self._is_safe:
+            with self._file.opener() as stored:
+                _Unpacked(self._file, stored)._measure()
+            self._is_safe = True
+        if self._file.on_read:
+            self._file.on_read(self._position)
+        return count
+
+    def _measure(self) -> None:
+        buffer, size = bytearray(_CHUNK_BYTES), 0
+        while count := self._unpack_into(buffer):
+            size += count
+            # A large file is judged by its part so far, with room for the hole that a crash leaves in a log.
+            _check_expansion(self._file, size, min(self._file.size, self._stored.tell() + limits.MEGABYTE))
+
+    def _unpack_into(self, buffer: Any) -> int:
         try:
-            count = self._content.readinto(buffer)
+            return self._content.readinto(buffer)
         except self._damage as error:
             raise EOFError(error) from None
-        self._given += count
-        position = self._stored.tell()
-        if self._file.compression:
-            _check_expansion(self._file, self._given, position)
-        if self._file.on_read:
-            self._file.on_read(position)
-        return count
+
+
+class _Sips:
+    """Feeds a decompressor a little at a time, so that the position in the file tells how much it has used."""
+
+    def __init__(self, stored: IO[bytes]) -> None:
+        self._stored = stored
+
+    def read(self, size: int) -> bytes:
+        return self._stored.read(min(size, _SIP_BYTES))
 
 
 class Files:
@@ -206,12 +244,8 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
-        raise not_utf8(name) from None
+        raise AssistantError(f'{name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").') from None
     except (*_DAMAGE, NotImplementedError) as error:
         raise AssistantError(f"{name} is damaged or cut short ({error}). Download or copy it again.") from None
     except (OSError, ImportError) as error:
         raise AssistantError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def not_utf8(name: str) -> AssistantError:
-    return AssistantError(f'{name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").')

@@ -1,5 +1,6 @@
 """What every reader is given, and what it must offer."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -10,6 +11,8 @@ from assistant.sources.files import InputFile
 from assistant.sources.local_time import LocalTimes
 
 Piece = Record | FixColumns
+
+_OFFSET = re.compile(rb"[-/.]\d\d(?:\d\d)?[T ]\d\d?:\d\d[:.\d]{0,13} ?[+-](?!00)[01]\d")  # after a date and time
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,10 @@ class Reading:
 
     @cached_property
     def times(self) -> LocalTimes:
-        return LocalTimes(self.options.zone, self.note)
+        return LocalTimes(self.options.zone, self.note, self._states_offsets)
+
+    def _states_offsets(self) -> bool:
+        return any(map(_OFFSET.search, self.file.unwatched().chunks()))
 
 
 @dataclass(frozen=True)

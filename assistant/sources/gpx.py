@@ -21,7 +21,7 @@ class _Points:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.found: list[Record] = []
-        self.parser = expat.ParserCreate()
+        self.parser = expat.ParserCreate(intern=None)
         self.parser.buffer_text = True
         self.parser.StartElementHandler, self.parser.EndElementHandler = self._open, self._close
         self.parser.CharacterDataHandler, self.parser.StartDoctypeDeclHandler = self._text, self._doctype
@@ -44,7 +44,7 @@ class _Points:
     def _text(self, text: str) -> None:
         field = self._path[-1]
         if self._point is not None and field in _FIELDS and (self._path[-2] in _POINTS or field in _FIELDS[2:]):
-            self._point[field] = self._point.get(field, "") + text
+            self._point[field] = (self._point.get(field, "") + text).lstrip()[: 2 * limits.NAME_CHARACTERS]
 
     def _close(self, _: str) -> None:
         tag = self._path.pop()
@@ -70,12 +70,12 @@ class _Points:
 
 
 def _read(reading: Reading) -> Iterator[Record]:
-    points, pending, name = _Points(reading), 0, reading.file.name
+    name = reading.file.name
+    points, item = _Points(reading), limits.OpenItem(name)
     try:
         for number, chunk in enumerate(reading.file.chunks()):
             points.parser.Parse(chunk if number else chunk.lstrip())
-            pending = 0 if points.found else pending + len(chunk)
-            limits.check_item(name, pending)
+            item.add(chunk, finished=bool(points.found))
             yield from points.found
             points.found.clear()
         points.parser.Parse(b"", True)

@@ -45,7 +45,7 @@ def _read(reading: Reading) -> Iterator[Record]:
             time, offset = reading.times.stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
             latest = max(latest, time)
             if entity in (tracker, sensor):
-                changes.append(_Change(time, offset or None, entity, values.name(cells["state"]) or ""))
+                changes.append(_Change(time, offset, entity, values.name(cells["state"]) or ""))
         except values.Unusable as problem:
             yield problem.skipped(f"line {line}")
     yield from _stays(sorted(changes, key=lambda change: change.time), tracker, sensor, latest)
@@ -73,27 +73,27 @@ def _choose(reading: Reading, entities: list[str]) -> tuple[str | None, str | No
         raise AssistantError(f"{reading.file.name} is a Home Assistant history with no person, tracker or room sensor.")
     if reading.options.entity:
         chosen = [_named(name.strip().casefold(), entities) for name in reading.options.entity.split(",")]
-        if None in chosen:
+        if not all(chosen):
             raise AssistantError(f"{reading.file.name} has no entity {reading.options.entity!r}. {offer}")
     else:
-        chosen = [*(people or trackers or sensors)]
-    zones = [entity for entity in chosen if entity in trackers]
-    rooms = [entity for entity in chosen if entity not in trackers]
+        chosen = people or trackers or sensors
+    zones = [entity for entity in chosen if entity.startswith(_ZONE_DOMAINS)]
+    rooms = [entity for entity in chosen if not entity.startswith(_ZONE_DOMAINS)]
     if len(zones) > 1 or len(rooms) > 1 or not chosen:
         raise AssistantError(f"{reading.file.name} can give one person's zones and one sensor's rooms. {offer}")
     if zones and not rooms:
-        owner = str(zones[0]).partition(".")[2]
+        owner = zones[0].partition(".")[2]
         rooms = [sensor for sensor in sensors if sensor.startswith((f"sensor.{owner}_", f"sensor.{owner}s_"))]
         if len(rooms) != 1 and sensors:
             reading.note(f"No room sensor was used. To add yours, give --entity {zones[0]},{sensors[0]} or the like.")
             rooms = []
-    reading.note(f"Home Assistant entities used: {', '.join(map(str, zones + rooms))}.")
+    reading.note(f"Home Assistant entities used: {', '.join(zones + rooms)}.")
     return next(iter(zones), None), next(iter(rooms), None)
 
 
-def _named(name: str, entities: list[str]) -> str | None:
+def _named(name: str, entities: list[str]) -> str:
     spellings = (name, *(f"{domain}{name}" for domain in (*_ZONE_DOMAINS, "sensor.")))
-    return next((spelling for spelling in spellings if spelling in entities), None)
+    return next((spelling for spelling in spellings if spelling in entities), "")
 
 
 def _stays(changes: list[_Change], tracker: str | None, sensor: str | None, latest: int) -> Iterator[ReportedStay]:

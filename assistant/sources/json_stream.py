@@ -1,18 +1,16 @@
 """The items of a JSON document of any size, one at a time, in bounded memory."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from assistant.errors import AssistantError
 from assistant.sources import limits
-from assistant.sources.files import InputFile, not_utf8
+from assistant.sources.files import InputFile
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_KEY_END = re.compile(rb'"\s*:')
+_AFTER_KEY = re.compile(rb"\s*(:|\Z)")
 
 
 def has_key(head: str, *keys: str) -> bool:
@@ -30,23 +28,19 @@ def items(file: InputFile, *paths: str) -> Iterator[Any]:
 
     found = ijson.sendable_list()
     parsers = [ijson.items_coro(found, path, use_float=True, multiple_values=True) for path in paths]
-    shape, pending = _Shape(file.name), 0
-    chunks = file.chunks()
+    shape, item = _Shape(file.name), limits.OpenItem(file.name)
     try:
-        for chunk in chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks):
+        for chunk in map(str.encode, file.pieces()):
             shape.check(chunk)
             for parser in parsers:
                 parser.send(chunk)
-            pending = 0 if found else pending + len(chunk)
-            limits.check_item(file.name, pending)
+            item.add(chunk, finished=bool(found))
             yield from found
             found.clear()
         for parser in parsers:
             parser.close()
-    except (ijson.JSONError, UnicodeDecodeError) as error:
+    except (ijson.JSONError, UnicodeDecodeError) as error:  # the second: an escape for half a character
         cause = str(error).removeprefix("b'").replace("\\n", "\n").split("\n")[0].rstrip(". ")
-        if "utf" in cause.lower():
-            raise not_utf8(file.name) from None
         raise AssistantError(f"{file.name} is not valid JSON, or is cut short ({cause}). Export it again.") from None
     yield from found
 
@@ -80,6 +74,7 @@ class _Shape:
     def __init__(self, name: str) -> None:
         self._name = name
         self._depth, self._in_string, self._escape, self._since_quote = 0, 0, b"", 0
+        self._after_long_text = False
 
     def check(self, chunk: bytes) -> None:
         chunk = self._escape + chunk
@@ -94,8 +89,10 @@ class _Shape:
 
         quotes = np.append(-1 - self._since_quote, np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord('"')))
         self._since_quote = len(chunk) - 1 - int(quotes[-1])
-        ends_of_long_texts = quotes[1:][np.diff(quotes) > limits.NAME_CHARACTERS + 1]
-        if any(_KEY_END.match(chunk, end) for end in ends_of_long_texts.tolist()):
+        ends = [0] * self._after_long_text + (quotes[1:][np.diff(quotes) > limits.NAME_CHARACTERS + 1] + 1).tolist()
+        followers = {after[1] for end in ends if (after := _AFTER_KEY.match(chunk, end))}
+        self._after_long_text = b"" in followers  # the next chunk will tell
+        if b":" in followers:
             raise AssistantError(
                 f"{self._name} has a key longer than the limit of {limits.NAME_CHARACTERS} characters."
             )

@@ -1,4 +1,4 @@
-"""How much a file may ask of this computer. Each limit is well above what real exports need."""
+"""How much a file may ask of this computer. Each limit is well above what real exports need; see docs/limits.md."""
 
 from assistant.errors import AssistantError
 
@@ -11,6 +11,7 @@ INNER_ZIP_BYTES = 32 * MEGABYTE  # a zip in a zip is held in memory
 NESTING = 64  # levels of JSON or XML
 LINE_CHARACTERS = MEGABYTE
 ITEM_BYTES = 16 * MEGABYTE  # one JSON or XML record
+ITEM_VALUES = 1_000_000  # in one; a value of two bytes can take a hundred in memory
 NAME_CHARACTERS = 500
 
 
@@ -19,6 +20,22 @@ def check_nesting(name: str, depth: int) -> None:
         raise AssistantError(f"{name} nests deeper than the limit of {NESTING} levels.")
 
 
-def check_item(name: str, size: int) -> None:
-    if size > ITEM_BYTES:
-        raise AssistantError(f"{name} has a record larger than the limit of {ITEM_BYTES // MEGABYTE} MB.")
+def values_in(text: bytes) -> int:
+    """About how many values this JSON holds, or how many attributes this XML. An object counts twice."""
+    return sum(map(text.count, (b",", b"[", b"="))) + 2 * text.count(b"{")
+
+
+class OpenItem:
+    """Measures the record that a streaming parser is in the middle of."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._bytes, self._values = name, 0, 0
+
+    def add(self, chunk: bytes, *, finished: bool) -> None:
+        """`finished` says that a record ended in this chunk."""
+        self._bytes = 0 if finished else self._bytes + len(chunk)
+        self._values = 0 if finished else self._values + values_in(chunk)
+        if self._bytes > ITEM_BYTES:
+            raise AssistantError(f"{self._name} has a record larger than the limit of {ITEM_BYTES // MEGABYTE} MB.")
+        if self._values > ITEM_VALUES:
+            raise AssistantError(f"{self._name} has a record with more than the limit of {ITEM_VALUES:,} values.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -21,8 +21,14 @@ def _zone_at(where: Point) -> tzinfo | None:
 
 
 class LocalTimes:
-    def __init__(self, zone: tzinfo | None = None, note: Callable[[str], None] = lambda text: None) -> None:
-        self._zone, self._note = zone, note
+    def __init__(
+        self,
+        zone: tzinfo | None = None,
+        note: Callable[[str], None] = lambda text: None,
+        states_offsets: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`states_offsets` says whether any time in the file has an offset other than zero."""
+        self._zone, self._note, self._states_offsets = zone, note, cache(states_offsets)
         self._previous = 0
 
     def read(self, value: Any, where: Point = NOWHERE) -> tuple[int, int | None]:
@@ -34,9 +40,13 @@ class LocalTimes:
             moment = self._zoned(moment, self.zone_for(where))
         time, offset = timestamps.stamp(moment)
         self._previous = time
-        if moment.tzinfo is timestamps.ZERO_OFFSET and (where[0] is not None or self._zone is not None):
-            return time, None  # many tools write UTC as +00:00, so it is the local time only if nothing else tells
+        if moment.tzinfo is timestamps.ZERO_OFFSET and not self._zero_is_local(where):
+            return time, None
         return time, offset
+
+    def _zero_is_local(self, where: Point) -> bool:
+        """pandas and databases write UTC as +00:00. Among other offsets it is a local one, such as London's winter."""
+        return where[0] is None and self._zone is None and self._states_offsets()
 
     def zone_for(self, where: Point) -> tzinfo:
         if self._zone is not None:

@@ -7,7 +7,7 @@ from typing import Any
 from assistant.records import Fix, Record, ReportedStay
 from assistant.sources import timestamps, values
 from assistant.sources.format import Format, Reading
-from assistant.sources.spreadsheet import Cell, guarded, unguarded  # noqa: F401
+from assistant.sources.spreadsheet import Cell, unguarded
 from assistant.sources.table import Header, Table, find_header, plain
 from assistant.times import instant
 

@@ -2,9 +2,10 @@
 
 import re
 
+from assistant.errors import AssistantError
 from assistant.sources import limits, wifi_journal
 from assistant.sources.csv_history import COLUMNS, has_place, has_time
-from assistant.sources.files import InputFile, not_utf8
+from assistant.sources.files import InputFile
 from assistant.sources.google import PHONE_EXPORT
 from assistant.sources.table import find_header
 
@@ -28,8 +29,10 @@ def why_not_text(file: InputFile) -> str | None:
         return f'{file.name} is a workbook or another office document. Save the sheet as "CSV UTF-8", and import that.'
     if file.start[257:262] == b"ustar":
         return f"{file.name} is a tar archive. Unpack it, and import the folder."
-    if "\ufffd" in file.head[:-1]:
-        return str(not_utf8(file.name))
+    try:
+        next(file.pieces())
+    except AssistantError as error:
+        return str(error)
     if "\0" in file.head:
         return f"{file.name} holds NUL bytes, so it is damaged, or is not UTF-8 text."
     return None

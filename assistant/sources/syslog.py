@@ -18,6 +18,7 @@ _LINE = re.compile(
     r"|(?P<full>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\S*|\d{10}\.\d+|\w+\.? \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+)"
     r")\s+(?P<host>\S+)\s+(?P<program>[^\s:\[]+)(?:\[(?P<pid>\d+)\])?:? (?P<message>.*)"
 )
+_NORMALISED = 300  # characters of a line, which hold all that is read; normalising takes quadratic time
 _REBOOT = re.compile(r"-- (Boot|Reboot) ")
 
 
@@ -58,7 +59,8 @@ def entries(reading: Reading) -> Iterator[Entry | Skipped]:
 def _lines(file: InputFile) -> Iterator[str]:
     """A log holds whatever bytes its programs wrote, and NULs after a crash."""
     for line in file.lines(errors="replace"):
-        yield values.visible(unicodedata.normalize("NFKC", line)).rstrip()
+        start = unicodedata.normalize("NFKC", line[:_NORMALISED])
+        yield values.visible(start + line[_NORMALISED:]).rstrip()
 
 
 class _Years:
@@ -76,7 +78,7 @@ class _Years:
         if line["year"]:
             self._year = int(line["year"])
         else:
-            self._year = (self._year or self._first_year()) + _turn(self._month, month)
+            self._year = (self._first_year() if self._year is None else self._year) + _turn(self._month, month)
         self._month = month
         return timestamps.parse(f"{self._year}-{month:02}-{int(line['day']):02}T{line['clock']}")
 

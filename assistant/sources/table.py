@@ -10,9 +10,11 @@ from itertools import islice
 
 from assistant.errors import AssistantError
 from assistant.sources.files import InputFile
+from assistant.sources.values import Unusable
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_LONGEST_HEADING = 200
 _DECORATION = " \t\n\x1a\u00a0-=:`"  # a row of only these is empty, or a rule
 _TIME = re.compile(r"\d:\d\d|\d{10}")
 
@@ -30,8 +32,14 @@ class Header:
     def cells(self, row: list[str]) -> dict[str, str]:
         return {role: row[index].strip() if index < len(row) else "" for role, index in self.columns.items()}
 
-    def overflows(self, row: list[str]) -> bool:
-        return len(row) > len(self.names) and any(cell.strip() for cell in row[len(self.names) :])
+    def check_width(self, row: list[str]) -> None:
+        if len(row) > len(self.names) and any(cell.strip() for cell in row[len(self.names) :]):
+            raise Unusable("more cells than the header has", self.separator.join(row))
+
+    @property
+    def is_e7(self) -> bool:
+        """Whether its coordinates are in ten-millionths of a degree."""
+        return "lat" in self.columns and plain(self.names[self.columns["lat"]]).endswith("e7")
 
     def unused(self) -> list[str]:
         return [name for index, name in enumerate(self.names) if name and index not in self.columns.values()]
@@ -39,7 +47,7 @@ class Header:
 
 def plain(name: str) -> str:
     """A column's name without case, accents, punctuation or a unit in brackets."""
-    letters = unicodedata.normalize("NFKD", re.sub(r"[(\[][^(\[]*[)\]]", "", name).casefold())
+    letters = unicodedata.normalize("NFKD", re.sub(r"[(\[][^(\[]*[)\]]", "", name)[:_LONGEST_HEADING].casefold())
     return re.sub(r"[^a-z0-9]", "", letters)
 
 
@@ -58,7 +66,7 @@ def find_header(head: str, vocabulary: Vocabulary, enough: Callable[[Collection[
 
 
 def _roles(names: list[str], vocabulary: Vocabulary) -> dict[str, int]:
-    free = {plain(name): index for index, name in reversed(list(enumerate(names)))}
+    free = {plain(name): index for index, name in reversed(list(enumerate(names))) if name}
     columns = {}
     for role, known in vocabulary.items():
         if found := next((name for name in known.split() if name in free), None):
@@ -105,7 +113,11 @@ class Table:
 
     def _is_header(self, row: list[str]) -> bool:
         names = self.header.names
-        return row[0].strip("\ufeff ") == names[0] and [cell.strip() for cell in row[1:]] == names[1:]
+        return (
+            len(row) == len(names)
+            and row[0].strip("\ufeff ") == names[0]
+            and [cell.strip() for cell in row[1:]] == names[1:]
+        )
 
     def _swallowed_rows(self, row: list[str]) -> bool:
         """Whether a cell holds a line that is itself like a row. A note of several lines does not."""

@@ -9,7 +9,8 @@ from typing import Any
 
 from assistant.sources.values import Unusable, number
 
-EARLIEST, LATEST = 315_532_800, 4_102_444_800  # 1980, when GPS time began, and 2100
+# 1980, when GPS time began, and 2100. The range is narrow so that the size of a number tells its unit.
+EARLIEST, LATEST = 315_532_800, 4_102_444_800
 UNITS_A_SECOND = (1, 10**3, 10**6, 10**9)
 # Tells "+00:00", which may be somebody's local time, from "Z", which is UTC alone.
 ZERO_OFFSET = timezone(timedelta(), "+00:00")
@@ -108,7 +109,11 @@ def _zone(text: str | None) -> tzinfo | None:
     if offset := re.search(r"([+-])(\d\d??):?(\d\d)?$", text):
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-size if offset[1] == "-" else size) if size else ZERO_OFFSET
-    # CST, IST and BST each name several zones, so such a time is read like one that names none.
+    return abbreviated_zone(text)
+
+
+def abbreviated_zone(text: str) -> tzinfo | None:
+    """None for CST, IST and BST too, which each name several zones."""
     return timezone(timedelta(hours=_ZONE_HOURS[text])) if text in _ZONE_HOURS else None
 
 

@@ -52,10 +52,13 @@ class ArubaReader:
         name = bssid + _ADDRESS + 1
         name[event == UNAUTHENTICATED] += len("on AP ")
         name[bssid == NONE] = NONE
+        spaced = len(self._spaced)
         comes = np.flatnonzero((events.kind > DEPARTURE) & (event != LOGIN))
         events.access_point[comes] = self._arrivals(block, name[comes], ends[comes])
         if len(logins := np.flatnonzero(event >= LOGIN)):
             self._read_logins(block, events, logins, ids[logins], client[logins], ends[logins])
+        if len(self._spaced) > spaced:
+            self._departures.forget()
         leaves = np.flatnonzero(events.kind == DEPARTURE)
         events.access_point[leaves] = self._departures(block, name[leaves], ends[leaves])
         return events
@@ -82,9 +85,8 @@ class ArubaReader:
 
     def _named(self, text: str) -> int | None:
         name = _TRAILER.sub("", text)
-        if " " in name and name not in self._spaced:
+        if " " in name:
             self._spaced.add(name)
-            self._departures.forget()
         return None if name == "N/A" else self._vocabulary.access_point(name)
 
     def _left(self, text: str) -> int | None:

@@ -17,7 +17,7 @@ NONE = -1
 # One device's events. `lasted` is how long its session has gone on, where the log says so.
 EVENT = np.dtype([("time", "i8"), ("access_point", "i4"), ("kind", "i4"), ("lasted", "i8")])
 
-MOST_NAMES = 2_000_000  # of logins, and of access points
+MOST_NAMES = 500_000  # of logins, and of access points
 
 # Where a line was cut short and the next runs on from it, somebody's name could pass for a place or a role.
 _PLAIN_NAME = re.compile(r"[^:=<>|]{1,64}")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from assistant.history.tracker import MIN_STAY_S
+from assistant.times import DAY_S, HOUR_S
 from assistant.wifi_logs.registry import Device
 
-DAY = 86_400
-ALWAYS_ON_S, ALWAYS_ON_SHARE = 20 * 3600, 0.9
+ALWAYS_ON_S, ALWAYS_ON_SHARE = 20 * HOUR_S, 0.9
 NEIGHBOURS = 3  # access points that a device can drift between without moving
-REPLACED_AFTER_S = 7 * DAY
+REPLACED_AFTER_S = 7 * DAY_S
 
 Session = tuple[int, int, int]  # start, end, access point
 
@@ -75,8 +75,8 @@ def _travelled(sessions: list[Session], buildings: Sequence[str | None]) -> bool
 def _in_use(device: Device, midnight: int) -> bool:
     """One that has been silent for a week, or for longer than it was known, has been replaced."""
     patience = min(REPLACED_AFTER_S, device.last_seen - device.first_seen)
-    return device.first_seen < midnight + DAY and (
-        device.last_seen >= midnight or midnight + DAY - device.last_seen <= patience
+    return device.first_seen < midnight + DAY_S and (
+        device.last_seen >= midnight or midnight + DAY_S - device.last_seen <= patience
     )
 
 
@@ -87,6 +87,6 @@ def _settled_at(sessions: list[Session]) -> set[int]:
 def _by_day(sessions: list[Session], offset: int) -> dict[int, list[Session]]:
     days: defaultdict[int, list[Session]] = defaultdict(list)
     for start, end, number in sessions:
-        for midnight in range(start - (start + offset) % DAY, end, DAY):
-            days[midnight].append((max(start, midnight), min(end, midnight + DAY), number))
+        for midnight in range(start - (start + offset) % DAY_S, end, DAY_S):
+            days[midnight].append((max(start, midnight), min(end, midnight + DAY_S), number))
     return days

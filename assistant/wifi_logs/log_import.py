@@ -30,7 +30,7 @@ from assistant.wifi_logs.events import Vocabulary
 from assistant.wifi_logs.finding import HOSTAPD, Log
 from assistant.wifi_logs.following import Session, follow
 from assistant.wifi_logs.key import SiteKey
-from assistant.wifi_logs.owners import owned_by, people_in, record_logins
+from assistant.wifi_logs.owners import by_owner, people_in, record_logins
 from assistant.wifi_logs.reading import Summary, read_logs
 from assistant.wifi_logs.registry import FINGERPRINT, ZONE, Device, Registry
 from assistant.wifi_logs.spool import Spool
@@ -97,15 +97,21 @@ class LogImport:
         registry, names = self._registry, self._vocabulary.names
         reader, changed = DeviceReader(self._vocabulary, self._key, logged), []
         buildings: list[str | None] = []
+        # A library's tablet has thousands of owners, and is read once for them all.
+        waiting: dict[int, tuple[Device, dict[str, list[Session]]]] = {}
         offset = self._moment(self._summary.spans[0][0]).utcoffset()
         for done, person in enumerate(people):
             progress("Finding stays", done, len(people))
             seen = []
             for id in registry.devices_of(person):
-                device, events = registry.device(id), spool.events(id)
-                sessions = owned_by(person, reader.sessions(device, events), registry.owners(id))
-                seen.append((device, sessions.tolist()))
-                changed += [device] if len(events) else []
+                if id not in waiting:
+                    device, events = registry.device(id), spool.events(id)
+                    waiting[id] = device, by_owner(reader.sessions(device, events), registry.owners(id), person)
+                    changed += [device] if len(events) else []
+                device, shares = waiting[id]
+                seen.append((device, shares.pop(person)))
+                if not shares:
+                    del waiting[id]
             if len(buildings) < len(names):  # a session that is carried over may bring an access point
                 buildings += registry.buildings(names[len(buildings) :])
             followed = follow(seen, buildings, int(offset.total_seconds() if offset else 0))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from assistant.wifi_logs.events import Vocabulary
+from assistant.wifi_logs.following import Session
 from assistant.wifi_logs.key import SiteKey, stand_in
 from assistant.wifi_logs.logins import commonest_realm
 from assistant.wifi_logs.registry import REALM, Owners, Registry
@@ -23,7 +24,7 @@ def record_logins(spool: Spool, vocabulary: Vocabulary, key: SiteKey, registry: 
     def also_opt_out(known_as: str, person: str) -> None:
         """Someone may opt out by a spelling or an address that only this log ties to their id."""
         if known_as in opted_out:
-            registry.opt_out(person, registry.opt_outs()[known_as])
+            registry.opt_out(person, registry.opted_out_since(known_as) or 0)
             registry.opt_in(known_as)
             opted_out.remove(known_as)
             opted_out.add(person)
@@ -56,10 +57,12 @@ def people_in(spool: Spool, registry: Registry, *, stand_ins: bool) -> tuple[lis
     return sorted(people), unowned
 
 
-def owned_by(person: str, sessions: np.ndarray, owners: Owners) -> np.ndarray:
-    """A device that is lent or handed on belongs to whoever signed in on it last."""
-    theirs = np.array([owner == person for _, owner in owners])
-    if theirs.all():
-        return sessions
+def by_owner(sessions: np.ndarray, owners: Owners, carrier: str) -> dict[str, list[Session]]:
+    """A device that is lent or handed on belongs to whoever signed in on it last; with no logins, to `carrier`."""
+    shares: dict[str, list[Session]] = {owner: [] for _, owner in owners}
+    if len(shares) <= 1:
+        return {carrier: sessions.tolist()}
     latest = np.searchsorted([time for time, _ in owners], sessions["start"] + LOGIN_DELAY_S, "right") - 1
-    return sessions[theirs[latest.clip(0)]]
+    for index, session in zip(latest.clip(0).tolist(), sessions.tolist(), strict=True):
+        shares[owners[index][1]].append(session)
+    return shares

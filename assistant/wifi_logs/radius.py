@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from assistant.times import DAY_S
 from assistant.wifi_logs.block import Block, Pieces, first
 from assistant.wifi_logs.events import ARRIVAL, DEPARTURE, NONE, Events, Vocabulary
-from assistant.wifi_logs.stamps import DAY, Stamps
+from assistant.wifi_logs.stamps import Stamps
 
 _KINDS = {"Start": ARRIVAL, "Interim-Update": ARRIVAL, "Alive": ARRIVAL, "Stop": DEPARTURE}
 _BSSID = re.compile(r"(?:[0-9A-Fa-f]{2}[-:.]?){5}[0-9A-Fa-f]{2}(?=:|$)")
@@ -46,8 +47,8 @@ class RadiusReader:
         # Event-Timestamp is no use: its zone is an abbreviation, such as IST, that several zones share.
         times = block.numbers(value("Timestamp"))
         times[times == NONE] = stamps.times(block, starts[times == NONE])
-        events = Events.blank(lines, times - block.numbers(value("Acct-Delay-Time")).clip(0, DAY), kinds)
-        events.lasted[:] = block.numbers(value("Acct-Session-Time")).clip(max=366 * DAY)
+        events = Events.blank(lines, times - block.numbers(value("Acct-Delay-Time")).clip(0, DAY_S), kinds)
+        events.lasted[:] = block.numbers(value("Acct-Session-Time")).clip(max=366 * DAY_S)
         events.device[:] = text("Calling-Station-Id")
         events.login[:], events.role[:] = text("User-Name"), text("Aruba-User-Role")
         named = text("Aruba-Location-Id")

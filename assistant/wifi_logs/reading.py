@@ -9,11 +9,11 @@ from pathlib import PurePath
 import numpy as np
 
 from assistant.errors import AssistantError
-from assistant.history.intake import EARLIEST, LATEST
 from assistant.progress import Progress
 from assistant.sources import limits
 from assistant.sources.files import InputFile
 from assistant.sources.format import ReadOptions
+from assistant.times import EARLIEST, LATEST
 from assistant.wifi_logs.aruba import ArubaReader
 from assistant.wifi_logs.block import PADDING, Block
 from assistant.wifi_logs.events import NONE, Events, Vocabulary
@@ -61,6 +61,8 @@ def read_logs(
         stamps = Stamps(name, year, day, zone)
         for text in _blocks(file, _LAST_RECORD if format == RADIUS else _LAST_LINE):
             block = Block(text, readers[format].characters)
+            if (block.ends - block.starts).max() > limits.LINE_CHARACTERS:
+                raise _too_long(file)
             events, damaged = _sift(readers[format].events(block, stamps))
             if len(damaged):
                 summary.first_damaged = summary.first_damaged or f"{name}, line {line + damaged[0]:,}"
@@ -105,12 +107,18 @@ def _blocks(file: InputFile, whole_part: re.Pattern[bytes]) -> Iterator[memoryvi
             whole = whole_part.match(view[:filled])
             end = whole.end() if whole else 0
             if filled - end > limits.LINE_CHARACTERS:
-                raise AssistantError(f"{file.name} has a line or record longer than the limit of 1 MB.")
+                raise _too_long(file)
             end = filled if is_over else end
             rest = bytes(view[end:filled])
             view[end : end + len(PADDING)] = PADDING
             if end:
                 yield view[: end + len(PADDING)]
+
+
+def _too_long(file: InputFile) -> AssistantError:
+    return AssistantError(
+        f"{file.name} has a line or record longer than the limit of {limits.LINE_CHARACTERS:,} bytes."
+    )
 
 
 def _without_holes(view: memoryview, start: int, end: int) -> int:

@@ -116,6 +116,10 @@ class Registry:
     def opt_outs(self) -> dict[str, int]:
         return dict(self._conn.execute("SELECT person, since FROM opt_outs ORDER BY since, person"))
 
+    def opted_out_since(self, person: str) -> int | None:
+        row = self._conn.execute("SELECT since FROM opt_outs WHERE person = ?", [person]).fetchone()
+        return row[0] if row else None
+
     def opt_out(self, person: str, since: int) -> None:
         self._conn.execute("INSERT OR IGNORE INTO opt_outs VALUES (?, ?)", (person, since))
         for device in self.devices_of(person):

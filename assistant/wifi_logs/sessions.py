@@ -4,17 +4,17 @@ import numpy as np
 
 from assistant.history.cluster import ROOM_SETTLES_S
 from assistant.history.tracker import MIN_STAY_S
+from assistant.times import DAY_S, HOUR_S
 from assistant.wifi_logs.events import ARRIVAL, ATTEMPT, DEPARTURE, NONE
 
 SESSION = np.dtype([("start", "i8"), ("end", "i8"), ("access_point", "i4")])
 
-HOUR = 3600
 AGE_OUT_S = 1800  # an access point reports a device gone at most this long after it went
 BOUNCE_S = 30
 SAME_SESSION_S = 10  # two accounting records that agree on the start to within this are of one session
-GUESS_S = 12 * HOUR  # with one end's line lost, the longest that a session is taken to reach the event beside it
-LINGER_S = HOUR  # and what it is taken to last otherwise
-LONGEST_S = 7 * 24 * HOUR
+GUESS_S = 12 * HOUR_S  # with one end's line lost, the longest that a session is taken to reach the event beside it
+LINGER_S = HOUR_S  # and what it is taken to last otherwise
+LONGEST_S = 7 * DAY_S
 
 
 def cleaned(events: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from assistant.progress import Progress, no_progress
 from assistant.sources.files import Files
 from assistant.sources.values import bssid
 from assistant.store.database import make_private_folder, transaction
-from assistant.times import instant, seconds
+from assistant.times import DAY_S, instant, seconds
 from assistant.wifi_logs.finding import find_logs
 from assistant.wifi_logs.key import ID, SiteKey, key_file, load_key, stand_in
 from assistant.wifi_logs.logins import parse_login
@@ -70,7 +70,7 @@ class SiteLogs:
                 return None
             from assistant.wifi_logs.log_import import LogImport
 
-            with self._alone(progress):
+            with self.alone(progress):
                 run = LogImport(self._assistant, self._key(), source, options, self._cutoff())
                 report = run.run(logs, user, progress)
                 expired = self._expire(progress)
@@ -97,7 +97,7 @@ class SiteLogs:
 
     def look_up(self, name: str) -> Member:
         id = self.id_of(name)
-        opted_out = id in self._registry.opt_outs()
+        opted_out = self._registry.opted_out_since(id) is not None
         if not self._assistant.folder.person_file(id).exists():
             return Member(id, False, None, opted_out)
         with self._assistant.person(id) as person:
@@ -105,7 +105,7 @@ class SiteLogs:
 
     def opt_out(self, names: Sequence[str]) -> list[Member]:
         """Erases what is stored of them, and keeps them out of later imports. Gives them as they were before."""
-        with self._alone():
+        with self.alone():
             members = [self.look_up(name) for name in names]
             with transaction(self._assistant.site_db):
                 self._registry.set_fact(FINGERPRINT, self._registry.fact(FINGERPRINT) or self._key().fingerprint)
@@ -116,7 +116,7 @@ class SiteLogs:
 
     def opt_in(self, name: str) -> str:
         """Takes them off the list, and gives their id. Nothing comes back until a log is imported."""
-        with self._alone(), transaction(self._assistant.site_db):
+        with self.alone(), transaction(self._assistant.site_db):
             if not self._registry.opt_in(id := self.id_of(name)):
                 raise AssistantError(f"{id} has not opted out. `wherenext site opt-outs` lists those who have.")
         return id
@@ -133,7 +133,7 @@ class SiteLogs:
         """What is older goes now, and at each import. None keeps everything from now on."""
         if days is not None and not 1 <= days <= LONGEST_RETENTION_DAYS:
             raise AssistantError(f"A retention period is from 1 to {LONGEST_RETENTION_DAYS:,} days.")
-        with self._alone(progress):
+        with self.alone(progress):
             with transaction(self._assistant.site_db):
                 self._registry.set_fact(RETENTION, days)
             return self._expire(progress)
@@ -141,7 +141,7 @@ class SiteLogs:
     def would_expire(self, days: int) -> bool:
         """Whether a period this short would erase what the present one keeps."""
         logged, now = self._registry.logged(), seconds(self._assistant.clock())
-        return bool(logged) and logged[0][0] < now - days * 86_400 and days < (self.retention_days or days + 1)
+        return bool(logged) and logged[0][0] < now - days * DAY_S and days < (self.retention_days or days + 1)
 
     def unmapped(self) -> list[str]:
         """The access points that people were at, and that the site's list of places does not have."""
@@ -176,7 +176,7 @@ class SiteLogs:
 
     def _cutoff(self) -> int:
         days = self.retention_days
-        return max(seconds(self._assistant.clock()) - days * 86_400, 0) if days else 0
+        return max(seconds(self._assistant.clock()) - days * DAY_S, 0) if days else 0
 
     def _expire(self, progress: Progress) -> Expired:
         """It also finishes an opt-out that was interrupted."""
@@ -194,7 +194,7 @@ class SiteLogs:
                 records += person.history.forget(None, instant(cutoff)).records
                 is_empty = not ledger.last_time(conn)
             if is_empty:
-                self._erase(name)
+                self._assistant.folder.erase_person(name)
                 people += 1
         with transaction(self._assistant.site_db):
             self._registry.expire(cutoff)
@@ -205,20 +205,15 @@ class SiteLogs:
         """With what was stored for their devices before a login showed whose those were."""
         for id in self._registry.opt_outs():
             for name in {id, *map(stand_in, self._registry.devices_of(id))}:
-                self._erase(name)
+                self._assistant.folder.erase_person(name)
         self._scrub()
-
-    def _erase(self, id: str) -> None:
-        file = self._assistant.folder.person_file(id)
-        for suffix in ("", "-wal", "-shm"):
-            file.with_name(file.name + suffix).unlink(missing_ok=True)
 
     def _scrub(self) -> None:
         """The write-ahead log holds the pages as they were."""
         self._assistant.site_db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
-    def _alone(self, progress: Progress = no_progress) -> Iterator[None]:
+    def alone(self, progress: Progress = no_progress) -> Iterator[None]:
         """Two imports would miss each other's open sessions, and one could bring back someone who just opted out."""
         from filelock import FileLock, Timeout
 

@@ -10,23 +10,23 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from assistant.errors import AssistantError
 from assistant.sources.timestamps import month_named
+from assistant.times import DAY_S, YEARS
 from assistant.wifi_logs.block import Block, Pieces
 from assistant.wifi_logs.events import NONE
 
-DAY = 86_400
 LATE_S = 600  # a line is written at most this long out of order; a longer step back is the clocks going back
 WRONG_CLOCK_DAYS = 2
 
 # A stamp with no year is a minute of a leap year, since that has every date.
 _LEAP_YEAR, _YEAR_MINUTES, _LEAP_DAY = 2000, 366 * 1440, 59
-_YEARS = range(1971, 2200)
 _HOUR = re.compile(
     r"(?:(?P<year>\d{4})-(?P<number>\d\d)-|(?P<month>[A-Za-z]{3}) +)(?P<day>\d\d?)[T ] *(?:(?P<late_year>\d{4}) )?"
     r"(?P<hour>[01]?\d|2[0-3])$"
 )
-_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)")
+_OFFSET = re.compile(r"([+-])(0[0-9]|1[0-4]):?([0-5][0-9])")
 _SECONDS = r":[0-9]{2}:[0-9]{2}"
 _USUAL_COLUMNS, _FARTHEST_COLUMN = (9, 13), 96
+_LONGEST_FRACTION = len(".123456789")
 _ZERO = np.uint8(ord("0"))
 
 
@@ -103,7 +103,7 @@ class Stamps:
         """The year that some layouts put after the time, and the offset that others do."""
         years, offsets = found = np.full((2, len(ends)), NONE)
         fractions = np.flatnonzero(block.bytes.take(ends) == ord("."))
-        while len(fractions):
+        for _ in range(_LONGEST_FRACTION if len(fractions) else 0):
             ends[fractions] += 1
             fractions = fractions[block.bytes[ends[fractions]] - _ZERO <= 9]
         after = block.words(ends, 1).view(np.uint8).T.copy()
@@ -123,18 +123,18 @@ class Stamps:
         stated, days = np.maximum(stated, late_years), minutes // 1440
         steps = np.diff(days, prepend=days[0] if self._day is None else self._day)
         followed = self._year + np.cumsum((steps < -183).astype(np.int64) - (steps > 183))
-        years = np.where(stated > 0, stated, followed).clip(_YEARS[0], _YEARS[-1])
+        years = np.where(stated > 0, stated, followed).clip(YEARS[0], YEARS[-1])
         self._year, self._day = int(years[-1]), int(days[-1])
         self.lacked_year |= not stated.all()
         span = np.arange(years.min(), years.max() + 2)
         starts = (span - 1970).astype("datetime64[Y]").astype("datetime64[s]").astype(np.int64)
-        common = (np.diff(starts) == 365 * DAY)[years - span[0]]
+        common = (np.diff(starts) == 365 * DAY_S)[years - span[0]]
         if (wrong := common & (days == _LEAP_DAY)).any():
             raise AssistantError(
                 f"{self._name} has lines of 29 February, but would be of {years[wrong][0]}. "
                 "Give the year of its first line with --year."
             )
-        return np.repeat(starts[years - span[0]] + minutes * 60 - DAY * (common & (days > _LEAP_DAY)), lengths)
+        return np.repeat(starts[years - span[0]] + minutes * 60 - DAY_S * (common & (days > _LEAP_DAY)), lengths)
 
     def _instants(self, wall: np.ndarray) -> np.ndarray:
         quarters = wall // 900  # clocks change on a quarter of an hour
@@ -145,7 +145,7 @@ class Stamps:
         times = wall - first
         # When clocks go back an hour happens twice. It is the second once the log has passed the first.
         for index in np.flatnonzero(first > second).tolist():
-            if LATE_S < (times[index - 1] if index else self._time) - times[index] < DAY:
+            if LATE_S < (times[index - 1] if index else self._time) - times[index] < DAY_S:
                 times[index] = wall[index] - second[index]
         self._time = int(times[-1])
         return times
@@ -167,10 +167,10 @@ def _changes(values: np.ndarray) -> np.ndarray:
 
 def _in_step(times: np.ndarray) -> np.ndarray:
     """An access point that has just restarted may stamp a few lines with 1 January."""
-    if np.diff(times).min(initial=0) > -WRONG_CLOCK_DAYS * DAY:
+    if np.diff(times).min(initial=0) > -WRONG_CLOCK_DAYS * DAY_S:
         return np.ones(len(times), bool)
     usual = np.median(sliding_window_view(np.pad(times, 10, "edge"), 21), axis=1)
-    return abs(times - usual) < WRONG_CLOCK_DAYS * DAY
+    return abs(times - usual) < WRONG_CLOCK_DAYS * DAY_S
 
 
 def _agreed_first(days: list[int]) -> int:
@@ -188,7 +188,7 @@ def _hour(text: str) -> int | None:
         day = _day_of_leap_year(int(stamp["number"] or month_named(stamp["month"]) or 0), int(stamp["day"]))
     except ValueError:
         return None
-    if year and year not in _YEARS:
+    if year and year not in YEARS:
         return None
     return year * _YEAR_MINUTES + day * 1440 + int(stamp["hour"]) * 60
 
@@ -204,4 +204,4 @@ def _offset(text: str) -> int | None:
 
 
 def _year(text: str) -> int | None:
-    return int(text) if re.fullmatch(r"[0-9]{4}", text) and int(text) in _YEARS else None
+    return int(text) if re.fullmatch(r"[0-9]{4}", text) and int(text) in YEARS else None

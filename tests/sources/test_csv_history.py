@@ -106,7 +106,27 @@ def test_times_with_no_zone_take_the_option_then_the_place_then_the_computer(sav
 
 def test_utc_is_not_taken_for_the_local_time(saved):
     text = "time,place,lat,lon\n2025-01-01T12:00Z,A,,\n2025-01-01T12:00+00:00,A,40.7,-74\n2025-01-01T12:00+00:00,A,,"
-    assert [record.offset for record in Read(saved(text)).records] == [None, None, 0]
+    assert [record.offset for record in Read(saved(text)).records] == [None, None, None]
+
+
+@pytest.mark.parametrize("summer", ["2025-07-01T12:00+01:00", "01/07/2025 12:00:00.5 +0100"])
+def test_among_other_offsets_zero_is_a_local_one_too(saved, summer):
+    text = f"time,place\n2025-01-01T12:00+00:00,A\n{summer},A"
+    assert [record.offset for record in Read(saved(text), day_first=True).records] == [0, 3600]
+
+
+def test_stays_that_pandas_wrote_in_utc_are_shown_and_learned_in_the_persons_zone(assistant, saved):
+    with assistant.person("ana", create=True) as ana:
+        ana.set_zone("America/New_York")
+    path = saved("start,end,building\n2025-03-14 13:00:00+00:00,2025-03-14 15:00:00+00:00,Gym")
+    assert "America/New_York" in " ".join(assistant.importer.import_files([path]).notes)
+    with assistant.person("ana") as ana:
+        assert [stay.start.isoformat() for stay in ana.history.stays()] == ["2025-03-14T09:00:00-04:00"]
+
+
+def test_a_column_of_zones_can_hold_abbreviations(saved):
+    read = Read(saved("time,place,timezone\n2025-07-01 12:00,A,PDT\n2025-07-01 12:00,A,IST"))
+    assert ([record.offset for record in read.records], read.reasons) == ([-7 * 3600], ["an unknown time zone"])
 
 
 def test_the_hour_that_happens_twice_stays_in_order(saved):

@@ -29,6 +29,7 @@ _POINT = re.compile(
 )
 _DATE_LISTS = ("EXDATE", "RDATE")
 _LONGEST_LINE = 20_000  # characters that are looked at
+_LONGEST_TZID = 200
 _CALL_PROPERTIES = ("CONFERENCE", "X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL", "URL", "DESCRIPTION")
 
 
@@ -41,17 +42,18 @@ class Properties:
             self.lines.setdefault(line[1].upper(), []).append(line[0])
 
     def each(self, name: str) -> list[tuple[Parameters, str]]:
-        found = []
-        for line in self.lines.get(name, ()):
-            try:
-                _, parameters, value = Contentline(line if name in _DATE_LISTS else line[:_LONGEST_LINE]).parts()
-            except ValueError:
-                parameters, value = Parameters(), line.partition(":")[2]
-            found.append((parameters, value.strip()))
-        return found
+        return [_parsed(line if name in _DATE_LISTS else line[:_LONGEST_LINE]) for line in self.lines.get(name, ())]
 
     def text(self, name: str) -> str:
-        return self.each(name)[0][1] if name in self.lines else ""
+        return _parsed(self.lines[name][0][:_LONGEST_LINE])[1] if name in self.lines else ""
+
+
+def _parsed(line: str) -> tuple[Parameters, str]:
+    try:
+        _, parameters, value = Contentline(line).parts()
+    except ValueError:
+        parameters, value = Parameters(), line.partition(":")[2]
+    return parameters, value.strip()
 
 
 class Component(Properties):
@@ -112,6 +114,7 @@ class Component(Properties):
             tzid = ", ".join(part.strip() for part in tzid) if isinstance(tzid, list) else tzid
             if tzid and (late := re.fullmatch(r"(\d\d\).*):(\d{8}T.*)", values)):
                 tzid, values = f"{tzid}:{late[1]}", late[2]  # the colon of an unquoted "(UTC-05:00) ..."
+            tzid = tzid and tzid[:_LONGEST_TZID]
             for value in filter(None, values.replace(" ", "").upper().split(",")):
                 start, _, end = value.partition("/")
                 until = vDuration.from_ical(end) if "P" in end else self._time(name, end, tzid) if end else None
@@ -154,7 +157,7 @@ class Component(Properties):
         return self._zone(self._series.default_zone)
 
     def _zone(self, tzid: str | None) -> tzinfo | None:
-        return zone_of(tzid.strip()[:200], self._series.zones.get(zone_key(tzid))) if tzid else None
+        return zone_of(tzid.strip(), self._series.zones.get(zone_key(tzid))) if tzid else None
 
     def _time(self, name: str, value: str, tzid: str | None) -> date:
         try:

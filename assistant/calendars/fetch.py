@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from assistant.calendars.ics import CalendarText, digest_of, split_calendar
-from assistant.calendars.limits import MAX_BYTES, TOO_LARGE
+from assistant.calendars.limits import MAX_BYTES, MAX_EVENTS, TOO_LARGE, TOO_MANY_EVENTS
 from assistant.errors import AssistantError
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):/", re.IGNORECASE)
@@ -73,7 +74,9 @@ def version_of(path: Path) -> str:
 def _source_of(typed: str) -> str:
     scheme = found[1].lower() if (found := _SCHEME.match(typed)) else None
     if scheme == "file":
-        typed = unquote(urlsplit(typed).path)
+        from urllib.request import url2pathname
+
+        typed = url2pathname(re.sub(r"^file:(//[^/]*)?", "", typed, flags=re.IGNORECASE))
     elif scheme:
         url = re.sub("^webcals?", "https", scheme) + typed[len(scheme) :]
         try:
@@ -84,10 +87,11 @@ def _source_of(typed: str) -> str:
         raise AssistantError(
             "That is not a calendar's URL. One starts with https://, http:// or webcal://, and a host."
         )
-    path = Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111 (a link must stay a link)
-    if not typed or (_HOST_AND_PATH.match(typed) and not os.path.exists(path)):  # noqa: PTH110
-        raise AssistantError("There is no such file. If that is a URL, start it with https:// or webcal://.")
-    return str(path)
+    if typed and "\0" not in typed:
+        path = os.path.abspath(os.path.expanduser(typed))  # noqa: PTH100, PTH111 (a link must stay a link)
+        if os.path.exists(path) or not _HOST_AND_PATH.match(typed):  # noqa: PTH110 (pathlib raises for a long name)
+            return path
+    raise AssistantError("There is no such file. If that is a URL, start it with https:// or webcal://.")
 
 
 def _fetch_url(url: str, known_version: str | None) -> Copy | None:
@@ -103,7 +107,7 @@ def _fetch_path(path: Path, known_version: str | None) -> Copy | None:
         return None
     if not path.is_dir() and path.suffix.lower() != ".zip":
         return Copy(str(path), version, [split_calendar(_read(path, MAX_BYTES), "")])
-    texts, unreadable = [], {}
+    texts, unreadable, events = [], {}, 0
     for name, content in _folder(path) if path.is_dir() else _archive(path):
         try:
             if isinstance(content, OSError):
@@ -111,6 +115,10 @@ def _fetch_path(path: Path, known_version: str | None) -> Copy | None:
             texts.append(split_calendar(content, name))
         except AssistantError as error:
             unreadable[name] = str(error)
+        else:
+            events += texts[-1].events
+        if events > MAX_EVENTS:
+            raise AssistantError(TOO_MANY_EVENTS)
     return Copy(str(path), version, texts, unreadable)
 
 
@@ -158,12 +166,15 @@ def _archive(path: Path) -> Iterator[tuple[str, bytes | OSError]]:
     import zlib
 
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(_read(path, MAX_BYTES))) as archive:
             members = [member for member in archive.infolist() if _is_calendar(Path(member.filename).name)]
-            if sum(member.file_size for member in members) > MAX_BYTES:
+            if sum(max(member.file_size, member.compress_size) for member in members) > MAX_BYTES:
                 raise AssistantError(TOO_LARGE)
             for member in members:
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    # zipfile puts no bound on the memory that one read takes with the other methods.
+                    raise AssistantError("is not packed with the usual method, deflate. Unpack it, and add the folder")
                 with archive.open(member) as packed:
                     yield member.filename, packed.read(member.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError):
         raise AssistantError("is a damaged or encrypted archive") from None

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from assistant.calendars.limits import MAX_EVENTS, TOO_MANY_EVENTS
+from assistant.calendars.limits import MAX_EVENTS, MAX_LINES, MAX_ZONE_TEXT, MAX_ZONES, TOO_MANY_EVENTS
 from assistant.errors import AssistantError
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_BOUNDARY = re.compile(r"^\ufeff?(BEGIN|END):(VCALENDAR|VEVENT|VTIMEZONE)[ \t]*$", _FLAGS)
+_BOUNDARY = re.compile(rb"^(?:\xef\xbb\xbf)?(BEGIN|END):(VCALENDAR|VEVENT|VTIMEZONE)[ \t]*$", _FLAGS)
+_UNFOLDING = ((b"\r\r\n", b"\n"), (b"\r\n", b"\n"), (b"\r", b"\n"), (b"\n ", b""), (b"\n\t", b""))
 _UID = re.compile(r"^UID[:;](.*)", _FLAGS)
 # Many feeds write these anew on each fetch, though the event is the same.
 _VOLATILE = re.compile(r"\n(?:UID|DTSTAMP|CREATED|LAST-MODIFIED)[:;].*", re.IGNORECASE)
 _SETTING = re.compile(r"^(X-WR-TIMEZONE|METHOD)(?:;[^:\n]*)?:(.{1,200})", _FLAGS)
 _ZONE_DEFINED = re.compile(r"^TZID(?:;[^:\n]*)?:(.*)", _FLAGS)
-_ZONE_USED = re.compile(r';TZID=(?:"([^"\n]*)"|([^;:\n]*))', re.IGNORECASE)
+_ZONE_USED = re.compile(r';TZID=(?:"([^"\n]*)"|([^;:\n]*)).*', re.IGNORECASE)
 _NAME = re.compile(r"^(?:X-WR-CALNAME|NAME)(?:;[^:\n]*)?:(.+)", _FLAGS)
 
 
@@ -38,12 +39,16 @@ class CalendarText:
     name: str | None
     series: list[SeriesText]
 
+    @property
+    def events(self) -> int:
+        return sum(len(series.events) for series in self.series)
+
 
 def digest_of(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
 
 
-_zone_digest = lru_cache(maxsize=32)(digest_of)
+_zone_digest = lru_cache(maxsize=MAX_ZONES)(digest_of)
 
 
 def zone_key(tzid: str) -> str:
@@ -53,36 +58,19 @@ def zone_key(tzid: str) -> str:
 
 def split_calendar(content: bytes, file: str) -> CalendarText:
     """Raises AssistantError, with a message that follows the file's name, unless this is a whole calendar."""
-    # A fold may fall inside a character, so lines are joined before they are decoded.
-    lines = re.sub(rb"\r+\n?", b"\n", content).replace(b"\n ", b"").replace(b"\n\t", b"")
-    text = lines.decode("utf-8-sig", errors="replace")
-    blocks: dict[str, list[str]] = {"VCALENDAR": [], "VEVENT": [], "VTIMEZONE": []}
-    inside, position, unclosed, found = "VCALENDAR", 0, 0, False
-    for count, boundary in enumerate(_BOUNDARY.finditer(text)):
-        if count > 6 * MAX_EVENTS or len(blocks["VEVENT"]) > MAX_EVENTS:
-            raise AssistantError(TOO_MANY_EVENTS)
-        blocks[inside].append(text[position : boundary.start()])
-        opens, kind = boundary[1].upper() == "BEGIN", boundary[2].upper()
-        inside, position, found = kind if opens else "VCALENDAR", boundary.end(), True
-        if kind == "VCALENDAR":
-            unclosed += 1 if opens else -1
-    if not found:
-        raise AssistantError(_what_it_is(text))
-    if unclosed > 0 or inside != "VCALENDAR":
-        raise AssistantError("is cut off before its end")
-
-    head = "".join(blocks["VCALENDAR"])
-    settings = {name.upper(): value.strip() for name, value in _SETTING.findall(head)}
+    blocks = _blocks(content)
+    head = _text(b"".join(blocks[b"VCALENDAR"]))
+    settings = {setting[1].upper(): setting[2].strip() for setting in _SETTING.finditer(head)}
     method, default_zone = settings.get("METHOD", "").upper(), settings.get("X-WR-TIMEZONE", "")
-    zones = {
-        zone_key(tzid[1]): _VOLATILE.sub("", zone)
-        for zone in blocks["VTIMEZONE"]
-        if (tzid := _ZONE_DEFINED.search(zone))
-    }
+    definitions = (_VOLATILE.sub("", _text(zone)) for zone in blocks[b"VTIMEZONE"] if len(zone) <= MAX_ZONE_TEXT)
+    zones = {zone_key(tzid[1]): zone for zone in definitions if (tzid := _ZONE_DEFINED.search(zone))}
     by_uid: dict[str | int, list[str]] = {}
-    for number, event in enumerate(blocks["VEVENT"]):
-        uid = _UID.search(event)
-        by_uid.setdefault((uid and uid[1].strip(": ")) or number, []).append(_VOLATILE.sub("", event))
+    for number, block in enumerate(blocks[b"VEVENT"]):
+        if block.count(b"\n") > MAX_LINES:  # it will be skipped, and a little more than the limit shows that
+            by_uid[number] = [_text(b"\n".join([*block.split(b"\n", MAX_LINES)[:MAX_LINES], b"", b""]))]
+        else:
+            uid = _UID.search(event := _text(block))
+            by_uid.setdefault((uid and uid[1].strip(": ")) or number, []).append(_VOLATILE.sub("", event))
     series = []
     for events in by_uid.values():
         used = {default_zone, *("".join(tzid) for event in events for tzid in _ZONE_USED.findall(event))}
@@ -92,9 +80,37 @@ def split_calendar(content: bytes, file: str) -> CalendarText:
     return CalendarText(name[1].strip().replace("\\,", ",")[:80] if name else None, series)
 
 
-def _what_it_is(text: str) -> str:
-    if not text.strip():
+def _blocks(content: bytes) -> dict[bytes, list[bytes]]:
+    """The unfolded lines of each event, of each zone, and of the rest. A fold may fall inside a character."""
+    for written, meant in _UNFOLDING:
+        content = content.replace(written, meant)
+    blocks: dict[bytes, list[bytes]] = {b"VCALENDAR": [], b"VEVENT": [], b"VTIMEZONE": []}
+    inside, position, unclosed = b"VCALENDAR", 0, 0
+    for count, boundary in enumerate(_BOUNDARY.finditer(content)):
+        blocks[inside].append(content[position : boundary.start()])
+        if count > 6 * MAX_EVENTS or len(blocks[b"VEVENT"]) > MAX_EVENTS:
+            raise AssistantError(TOO_MANY_EVENTS)
+        opens, kind = boundary[1].upper() == b"BEGIN", boundary[2].upper()
+        inside, position = kind if opens else b"VCALENDAR", boundary.end()
+        if kind == b"VCALENDAR":
+            unclosed += 1 if opens else -1
+    if not position:
+        raise AssistantError(_what_it_is(content))
+    if unclosed > 0 or inside != b"VCALENDAR":
+        raise AssistantError("is cut off before its end")
+    blocks[b"VTIMEZONE"] = list(dict.fromkeys(blocks[b"VTIMEZONE"]))  # joined files repeat them
+    if len(blocks[b"VTIMEZONE"]) > MAX_ZONES:
+        raise AssistantError(f"defines more than the limit of {MAX_ZONES:,} time zones")
+    return blocks
+
+
+def _text(block: bytes) -> str:
+    return block.decode(errors="replace")
+
+
+def _what_it_is(content: bytes) -> str:
+    if not content.strip():
         return "is empty"
-    if re.search(r"<(!doctype html|html|body|form)\b", text[:4096], re.IGNORECASE):
+    if re.search(rb"<(!doctype html|html|body|form)\b", content[:4096], re.IGNORECASE):
         return "is a web page, not a calendar (a sign-in page, perhaps)"
     return "is not an iCalendar (.ics) file in UTF-8"

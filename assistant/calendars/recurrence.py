@@ -1,6 +1,8 @@
 """From the text of one series to its occurrences."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
@@ -11,12 +13,14 @@ from recurring_ical_events import EventAdapter, Occurrence, Series
 from assistant.calendars.component import Component, day_of, timestamp
 from assistant.calendars.details import Details
 from assistant.calendars.ics import SeriesText, digest_of
-from assistant.calendars.limits import MAX_OCCURRENCES
-from assistant.calendars.rules import CostlyRuleError, Rule, checked_rule
+from assistant.calendars.limits import MAX_OCCURRENCES, MAX_ONWARD_CHANGES
+from assistant.calendars.rules import Rule
 from assistant.times import instant
 
 FIRST_DAY, LAST_DAY = datetime(1970, 1, 3, tzinfo=UTC), datetime(2200, 1, 2, tzinfo=UTC)
 
+_RULE, _ADDITIONS = (re.compile(rf"\n{name}[:;].*", re.IGNORECASE) for name in ("RRULE", "RDATE"))
+_FARTHEST_ONWARD_MOVE = timedelta(days=366)
 _UNREADABLE = (ValueError, TypeError, OverflowError)
 
 
@@ -52,26 +56,25 @@ def expand(text: SeriesText, local: tzinfo, horizon: int, since: int | None = No
             expansion.events += 1
         except _UNREADABLE as error:
             expansion.skipped.append(_named(master, error))
-            expansion.work += error.work if isinstance(error, CostlyRuleError) else 0
     if expansion.endless:
         expansion.work += sum(map(len, text.zones.values())) // 500  # its text is stored too
     return expansion
 
 
-def work_of_rules(text: SeriesText, local: tzinfo, horizon: int) -> int:
-    """About how many occurrences `expand` would make from rules."""
-    work = 0
+def rules_in(text: SeriesText, local: tzinfo, horizon: int) -> Iterator[Rule]:
+    """Those that `expand` would try."""
     for event in text.events:
-        if work <= MAX_OCCURRENCES and "RRULE" in event:
-            try:
-                work += sum(rule.occurrences for rule in _rules(Component(event, text, set()), local, horizon))
-            except _UNREADABLE as error:
-                work += error.work if isinstance(error, CostlyRuleError) else 0
-    return work
+        if _RULE.search(event):
+            with suppress(*_UNREADABLE):
+                yield from _rules(Component(event, text, set()), local, horizon)
+
+
+def listed_dates(text: SeriesText) -> int:
+    return sum(line[0].count(",") + 1 for event in text.events for line in _ADDITIONS.finditer(event))
 
 
 def _rules(master: Component, local: tzinfo, horizon: int) -> list[Rule]:
-    return [checked_rule(text, master.span[0], local, instant(horizon)) for text in master.rules()]
+    return [Rule(text, master.span[0], local, instant(horizon)) for text in master.rules()]
 
 
 def _named(component: Component, error: Exception) -> str:
@@ -99,7 +102,11 @@ def _add(
     if master.cancelled:
         return
     rules = _rules(master, local, horizon)
-    endless = any(rule.endless for rule in rules)
+    for rule in rules:
+        if rule.extent.problem:
+            expansion.work += rule.extent.work
+            raise ValueError(rule.extent.problem)
+    endless = any(rule.extent.endless for rule in rules)
     found: Iterator[tuple[Component, date, date]] = iter([(master, *master.span)])
     if rules or overrides or "RDATE" in master.lines or "EXDATE" in master.lines:
         window = FIRST_DAY if since is None else instant(since), instant(horizon) if endless else LAST_DAY
@@ -157,10 +164,17 @@ def _occurrences(
         length = timedelta(seconds=timestamp(end) - timestamp(moment)) if isinstance(end, date) else end
         event.add("RDATE", [(start, length)] if length and isinstance(start, datetime) else [start])
     adapters = [_Adapter(master, event)]
+    onward = 0
     for override in overrides:
-        event = _timed_event(override)
+        event, replaces = _timed_event(override), _like(first, override.times("RECURRENCE-ID")[0], local)
         extent = override.each("RECURRENCE-ID")[0][0].get("RANGE")
-        replaces = _like(first, override.times("RECURRENCE-ID")[0], local)
+        if extent:
+            # Each is consulted for every occurrence, and the rule is followed as much further as it moves them.
+            onward += 1
+            if onward > MAX_ONWARD_CHANGES:
+                raise ValueError(f"it is changed from some day on more than {MAX_ONWARD_CHANGES:,} times")
+            if day_of(replaces) - day_of(override.span[0]) > _FARTHEST_ONWARD_MOVE:
+                raise ValueError("its later occurrences are moved back by more than a year")
         event.add("RECURRENCE-ID", replaces, parameters={"RANGE": extent} if extent else {})
         adapters.append(_Adapter(override, event))
     for occurrence in _Series(adapters).between(since, until):

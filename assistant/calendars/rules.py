@@ -3,7 +3,7 @@
 import re
 from calendar import isleap
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from itertools import islice
+from functools import cached_property
 from typing import NamedTuple
 
 from dateutil.rrule import rrulestr
@@ -11,51 +11,83 @@ from dateutil.rrule import rrulestr
 from assistant.calendars.limits import MAX_OCCURRENCES_OF_RULE
 
 _PARTS = re.compile(r"FREQ|UNTIL|COUNT|INTERVAL|WKST|BY(SECOND|MINUTE|HOUR|DAY|MONTHDAY|YEARDAY|WEEKNO|MONTH|SETPOS)")
+_PERIOD_MINUTES = {"MINUTELY": 1, "HOURLY": 60, "DAILY": 1440, "WEEKLY": 10_080, "MONTHLY": 44_640, "YEARLY": 527_040}
+_MOST_TIMES_A_DAY, _MOST_POSITIONS = 96, 12
+_FRUITLESS_SEARCH = 50_000  # occurrences that can be counted in the time it takes
+_TOO_OFTEN = f"it repeats more than {MAX_OCCURRENCES_OF_RULE:,} times"
 
 
-class CostlyRuleError(ValueError):
-    """A rule that took as much work to refuse as `work` occurrences take to count."""
-
-    def __init__(self, reason: str, work: int) -> None:
-        super().__init__(reason)
-        self.work = work
+class Extent(NamedTuple):
+    work: int  # occurrences up to the horizon, or the periods searched for them if those are more
+    endless: bool = False  # it goes on past the horizon
+    problem: str | None = None  # why it cannot be followed
 
 
-class Rule(NamedTuple):
-    text: str
-    occurrences: int  # up to the horizon
-    endless: bool  # it goes on past the horizon
+class Rule:
+    """A rule in a form that suits `start`. Raises ValueError, with the reason, if that is plainly impossible."""
+
+    def __init__(self, text: str, start: date, local: tzinfo, horizon: datetime) -> None:
+        pairs = (part.partition("=") for part in text.upper().replace(" ", "").split(";"))
+        parts = {name: value for name, _, value in pairs if value and not name.startswith("X-")}
+        if parts.pop("RSCALE", "GREGORIAN") != "GREGORIAN":
+            raise ValueError("it repeats by a calendar other than the Gregorian")
+        self._name = f"its rule {text[:80]!r}"
+        self._first = start if isinstance(start, datetime) else datetime.combine(start, time())
+        self._last = last = horizon if self._first.tzinfo else horizon.replace(tzinfo=None)
+        until, count = parts.pop("UNTIL", None), parts.pop("COUNT", "0")
+        self._pattern = _written(parts)
+        try:
+            _check_parts(parts)
+            self._period = timedelta(minutes=_PERIOD_MINUTES[parts["FREQ"]] * int(parts.get("INTERVAL", 1)))
+            if until:
+                parts["UNTIL"] = _until(until, start, local)
+                last = min(last, datetime.fromisoformat(parts["UNTIL"]))
+            elif int(count) > 0:
+                parts["COUNT"] = count
+        except (ValueError, KeyError, OverflowError):
+            raise ValueError(f"{self._name} cannot be followed") from None
+        self.text = _written(parts)
+        # By arithmetic alone, and never more than `extent.work`.
+        self.least_work = max(0, (last - self._first) // self._period)
+        if "COUNT" in parts:
+            self.least_work = min(self.least_work, int(count))
+        if self.least_work > MAX_OCCURRENCES_OF_RULE:
+            raise ValueError(_TOO_OFTEN)
+
+    @cached_property
+    def extent(self) -> Extent:
+        try:
+            search = self._periods_to_a_fit()
+            return (
+                Extent(_FRUITLESS_SEARCH, problem=f"{self._name} fits no day")
+                if search is None
+                else self._count(search)
+            )
+        except (ValueError, TypeError, IndexError, OverflowError):
+            return Extent(0, problem=f"{self._name} cannot be followed")
+
+    def _count(self, search: int) -> Extent:
+        work = self.least_work
+        for count, moment in enumerate(rrulestr(self.text, dtstart=self._first)):
+            if moment > self._last:
+                return Extent(max(work, count) + search, endless=True)
+            work = max(work, count + 1, (moment - self._first) // self._period)
+            if work > MAX_OCCURRENCES_OF_RULE:
+                return Extent(work, problem=_TOO_OFTEN)
+        return Extent(work + search)
+
+    def _periods_to_a_fit(self) -> int | None:
+        """dateutil looks for 30 February until the year 9999, so the rule is tried in a like year shortly before."""
+        if "BY" not in self._pattern:
+            return 0
+        kind = _kind_of_year(self._first.year)
+        alike = next(year for year in range(9970, 9900, -1) if _kind_of_year(year) == kind)
+        first = self._first.replace(year=alike, tzinfo=None)
+        return next(((moment - first) // self._period for moment in rrulestr(self._pattern, dtstart=first)), None)
 
 
-def checked_rule(text: str, start: date, local: tzinfo, horizon: datetime) -> Rule:
-    """The rule in a form that suits `start`. Raises ValueError, with the reason, for one that cannot be followed."""
-    pairs = (part.partition("=") for part in text.upper().replace(" ", "").split(";"))
-    parts = {name: value for name, _, value in pairs if value and not name.startswith("X-")}
-    if parts.pop("RSCALE", "GREGORIAN") != "GREGORIAN":
-        raise ValueError("it repeats by a calendar other than the Gregorian")
-    first = start if isinstance(start, datetime) else datetime.combine(start, time())
-    ending = {name: parts.pop(name) for name in ("COUNT", "UNTIL") if name in parts}
-    try:
-        _check_parts(parts)
-        pattern = _written(parts)
-        repeats = _ever_repeats(pattern, first)
-        if "UNTIL" in ending:
-            parts["UNTIL"] = _until(ending["UNTIL"], start, local)
-        elif int(ending.get("COUNT", 0)) > 0:
-            parts["COUNT"] = ending["COUNT"]
-        starts = iter(rrulestr(_written(parts), dtstart=first))
-    except (ValueError, TypeError, IndexError, OverflowError):
-        raise ValueError(f"its rule {text[:80]!r} cannot be followed") from None
-    if not repeats:
-        raise CostlyRuleError(f"its rule {text[:80]!r} fits no day", 10_000)
-    last = horizon if first.tzinfo else horizon.replace(tzinfo=None)
-    count, endless = 0, False
-    for count, moment in enumerate(starts):
-        if endless := moment > last:
-            break
-        if count >= MAX_OCCURRENCES_OF_RULE:
-            raise CostlyRuleError(f"it repeats more than {MAX_OCCURRENCES_OF_RULE:,} times", count)
-    return Rule(_written(parts), count, endless)
+def _kind_of_year(year: int) -> tuple[bool, int]:
+    return isleap(year), date(year, 1, 1).weekday()
 
 
 def _written(parts: dict[str, str]) -> str:
@@ -68,21 +100,10 @@ def _check_parts(parts: dict[str, str]) -> None:
     for name in filters & {"BYHOUR", "BYMINUTE", "BYSECOND"}:
         times_a_day *= parts[name].count(",") + 1
     # These would have dateutil search second by second, or for ever.
-    too_fine = parts.get("FREQ") in ("MINUTELY", "HOURLY") and filters - {"BYDAY", "BYHOUR", "BYMINUTE"}
-    stuck = parts.get("FREQ") == "SECONDLY" or int(parts.get("INTERVAL", 1)) < 1 or times_a_day > 24 * 60
-    if too_fine or stuck or not all(map(_PARTS.fullmatch, parts)):
+    too_fine = parts["FREQ"] in ("MINUTELY", "HOURLY") and filters - {"BYDAY", "BYHOUR", "BYMINUTE"}
+    too_many = times_a_day > _MOST_TIMES_A_DAY or parts.get("BYSETPOS", "").count(",") >= _MOST_POSITIONS
+    if too_fine or too_many or int(parts.get("INTERVAL", 1)) < 1 or not all(map(_PARTS.fullmatch, parts)):
         raise ValueError
-
-
-def _ever_repeats(pattern: str, first: datetime) -> bool:
-    """dateutil looks for 30 February until the year 9999, so the rule is tried in a like year shortly before that."""
-    if "BY" not in pattern:
-        return True
-    new_year = date(first.year, 1, 1).weekday()
-    alike = (
-        y for y in range(9970, 9900, -1) if isleap(y) == isleap(first.year) and date(y, 1, 1).weekday() == new_year
-    )
-    return any(islice(rrulestr(pattern, dtstart=first.replace(year=next(alike), tzinfo=None)), 1))
 
 
 def _until(text: str, start: date, local: tzinfo) -> str:

@@ -3,14 +3,13 @@
 import json
 from collections import Counter
 from datetime import tzinfo
-from itertools import accumulate
 
 from sqlite_utils import Database
 
 from assistant.calendars.fetch import Copy, shown
 from assistant.calendars.ics import SeriesText
-from assistant.calendars.limits import MAX_EVENTS, MAX_OCCURRENCES, TOO_MANY_EVENTS
-from assistant.calendars.recurrence import Expansion, expand, work_of_rules
+from assistant.calendars.limits import MAX_OCCURRENCES
+from assistant.calendars.recurrence import Expansion, expand, listed_dates, rules_in
 from assistant.errors import AssistantError
 
 LISTED_REMARKS = 100
@@ -22,8 +21,6 @@ class Snapshot:
     def __init__(self, db: Database, calendar: int | None, copy: Copy, local: tzinfo, horizon: int) -> None:
         self._db, self._copy, self._local, self._horizon = db, copy, local, horizon
         every = [series for text in copy.texts for series in text.series]
-        if sum(len(series.events) for series in every) > MAX_EVENTS:
-            raise AssistantError(f"{shown(copy.source)} {TOO_MANY_EVENTS}.")
         digests = [series.digest() for series in every]
         self._texts, self._copies = dict(zip(digests, every, strict=True)), Counter(digests)
         self._expansions: dict[str, Expansion] = {}
@@ -53,16 +50,27 @@ class Snapshot:
             else:
                 gone.append(series)
         new = {digest: text for digest, text in self._texts.items() if digest not in current}
-        waiting = [text for digest, text in new.items() if digest not in self._expansions]
-        # Counting is several times quicker than expanding, so a calendar that is far too large is refused at once.
-        for total in accumulate((work_of_rules(text, self._local, self._horizon) for text in waiting), initial=work):
-            self._check(total)
+        self._check_ahead([text for digest, text in new.items() if digest not in self._expansions], work)
         for digest, text in new.items():
             if digest not in self._expansions:
                 self._expansions[digest] = expand(text, self._local, self._horizon)
             work += self._expansions[digest].work
             self._check(work)
         return gone
+
+    def _check_ahead(self, texts: list[SeriesText], stored: int) -> None:
+        """Refuses a calendar that is too large by arithmetic, else by counting. Both are quicker than expanding."""
+        least = counted = stored + sum(map(listed_dates, texts))
+        self._check(least)
+        rules = []
+        for text in texts:
+            for rule in rules_in(text, self._local, self._horizon):
+                rules.append(rule)
+                least += rule.least_work
+                self._check(least)
+        for rule in rules:
+            counted += rule.extent.work
+            self._check(counted)
 
     def _check(self, occurrences: int) -> None:
         if occurrences > MAX_OCCURRENCES:

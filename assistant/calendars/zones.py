@@ -4,7 +4,7 @@ icalendar's own lookup remembers custom zones from file to file, so it is never 
 """
 
 import re
-from datetime import datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import cache, lru_cache
 from typing import cast
 from zoneinfo import ZoneInfo, available_timezones
@@ -13,13 +13,16 @@ from icalendar import Timezone
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from assistant.calendars.ics import zone_key
+from assistant.calendars.limits import MAX_ZONE_CHANGES, MAX_ZONES
+from assistant.calendars.rules import Rule
 from assistant.errors import AssistantError
 from assistant.times import parse_zone
 
 # As Outlook shows them: "(UTC-05:00) Eastern Time (US & Canada)".
 _LABEL = re.compile(r"\((?:UTC|GMT) ?([+-]\d\d?[:.]\d\d)?\)(.*)", re.IGNORECASE)
-_LONGEST_DEFINITION = 100_000  # characters; all of London's history takes 14,000
-_NOT_YEARLY = re.compile(r"^RRULE(?!.*FREQ=YEARLY)|INTERVAL=0|BY(HOUR|MINUTE|SECOND)=\d+,", re.I | re.M)
+_RULE = re.compile(r"^RRULE[^:\n]*:(.*)", re.IGNORECASE | re.MULTILINE)
+_START = re.compile(r"^DTSTART[^:\n]*:(\d{8})", re.IGNORECASE | re.MULTILINE)
+_LAST_CHANGE = datetime(2200, 1, 1, tzinfo=UTC)
 # The offsets are all that is needed, and exporters break the rest.
 _UNUSED = re.compile(r"\n(?!BEGIN|END|TZID|TZOFFSET|DTSTART|RRULE|RDATE).*|(?<![ \t])[ \t]+(?=\n)", re.IGNORECASE)
 
@@ -54,14 +57,29 @@ def _standard(tzid: str) -> tzinfo | None:
     return None
 
 
+@lru_cache(maxsize=MAX_ZONES)
 def _defined(definition: str | None) -> tzinfo | None:
-    if not definition or len(definition) > _LONGEST_DEFINITION or _NOT_YEARLY.search(definition):
+    if not definition:
         return None
+    # Outlook's rules begin in 1601, and dateutil goes through them from the first for each time that it is asked.
+    definition = re.sub(r"(?<=\nDTSTART:)160[01]", "1968", definition)
     try:
+        _check_changes(definition)
         text = f"BEGIN:VTIMEZONE{_UNUSED.sub('', definition)}\nEND:VTIMEZONE\n"
         return cast(Timezone, Timezone.from_ical(text)).to_tz(lookup_tzid=False)
-    except (ValueError, KeyError, TypeError, AssertionError):
+    except (ValueError, KeyError, TypeError, AssertionError, OverflowError):
         return None
+
+
+def _check_changes(definition: str) -> None:
+    changes = 0
+    for observance in re.split(r"\nBEGIN:", definition, flags=re.IGNORECASE):
+        for text in _RULE.findall(observance):
+            starts = [date.fromisoformat(day) for day in _START.findall(observance)]
+            rule = Rule(text, min(starts), UTC, _LAST_CHANGE)
+            changes += rule.extent.work + 1
+            if "FREQ=YEARLY" not in rule.text or rule.extent.problem or changes > MAX_ZONE_CHANGES:
+                raise ValueError("the clocks change too often")
 
 
 def _guessed(tzid: str) -> tzinfo | None:

@@ -228,11 +228,13 @@ def _when(event: Event, face: ClockFace) -> str:
 
 
 def _where(event: Event) -> str:
+    from assistant.places.building import with_room
+
     if event.venue == "online":
         return f"online {event.link or ''}".strip()
     if event.building is None:
         return event.location + " (not linked)" * (event.venue != "place") if event.location else ""
-    here = ", ".join(filter(None, (event.building.name, event.room)))
+    here = with_room(event.building.name, event.room)
     return " or ".join([here, *event.other_locations, *["online"] * (event.venue == "hybrid")])
 
 

@@ -4,17 +4,21 @@ import gzip
 import json
 import logging
 import shutil
+import ssl
 import subprocess
 import sys
 import threading
 import zipfile
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import trustme
 
 from assistant import Assistant, AssistantError
 from assistant.calendars import download, fetch, snapshot
+from assistant.calendars import ics as ics_text
 from tests.assistant.calendars.builders import event, everything, ics, local
 
 SECRET = "private-4f9a1c"
@@ -32,6 +36,13 @@ class Feed(BaseHTTPRequestHandler):
         if server.silent:
             server.done.wait()
             return
+        if server.trickle:
+            with suppress(OSError):
+                self.wfile.write(server.trickle)
+                while not server.done.wait(0.01):
+                    self.wfile.write(b"x")
+            return
+        server.signed_in = self.headers.get("Authorization")
         status, headers, body = server.status, dict(server.headers), server.body
         if self.path == "/old":
             status, headers, body = 301, {"Location": f"/{SECRET}/basic.ics"}, b""
@@ -47,17 +58,92 @@ class Feed(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def feed(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
+@contextmanager
+def serving(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Feed) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.status, server.headers, server.body = 200, {}, ics(event(location="Room 1"))
-        server.asked, server.silent, server.done = [], False, threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}/{SECRET}/basic.ics"
+        server.asked, server.silent, server.trickle, server.done = [], False, b"", threading.Event()
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/{SECRET}/basic.ics"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.done.set()
+            server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture
+def feed():
+    with serving() as server:
         yield server
-        server.done.set()
-        server.shutdown()
+
+
+@pytest.fixture
+def certified(tmp_path, monkeypatch):
+    """Makes a server's side of TLS for a host's name, signed by an authority that SSL_CERT_FILE names."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+
+    def context(host="127.0.0.1", signer=authority, **more):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        signer.issue_cert(host, **more).configure_cert(tls)
+        return tls
+
+    return context
+
+
+@pytest.mark.parametrize("scheme", ["https://", "webcal://", "HTTPS://", "https://ana:pass%40word@"])
+def test_a_feed_is_followed_over_https(person, certified, clock, scheme):
+    with serving(certified()) as feed:
+        feed.headers = {"ETag": '"1"'}
+        status = person.calendars.add(feed.url.replace("https://", scheme).replace(f"{SECRET}/basic.ics", "old"))
+        assert (status.source, titles(person)) == ("127.0.0.1", ["Lecture"])
+        assert feed.signed_in == ("Basic YW5hOnBhc3NAd29yZA==" if "@" in scheme else None)
+        clock.advance(minutes=11)
+        assert (person.calendars.refresh()[0].error, feed.asked[-1]) == (None, '"1"')
+
+
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [
+        ({"host": "other.example"}, "mismatch"),
+        ({"signer": trustme.CA()}, "issuer"),
+        ({"not_after": local("2020-01-01")}, "expired"),
+    ],
+)
+def test_the_secret_url_is_not_sent_to_a_server_that_cannot_prove_its_name(person, certified, flaw, cause):
+    with serving(certified(**flaw)) as feed, pytest.raises(AssistantError, match=f"not trusted .*{cause}"):
+        person.calendars.add(feed.url)
+    assert feed.asked == []
+
+
+def test_a_redirect_from_https_to_http_is_not_followed(person, certified, feed):
+    with serving(certified()) as secure, pytest.raises(AssistantError, match="not encrypted"):
+        secure.status, secure.headers = 302, {"Location": feed.url}
+        person.calendars.add(secure.url)
+    assert feed.asked == []
+
+
+def test_a_missing_file_of_authorities_is_not_blamed_on_the_feed(person, feed, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    with pytest.raises(AssistantError, match="SSL_CERT_FILE"):
+        person.calendars.add(feed.url)
+
+
+@pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nServer: ", b"HTTP/1.0 200 OK\r\n\r\n"], ids=["header", "body"])
+def test_a_server_that_trickles_is_hung_up_on(person, certified, monkeypatch, start):
+    monkeypatch.setattr(download, "DEADLINE_S", 0.3)
+    with serving(certified()) as feed, pytest.raises(AssistantError, match="did not answer in time"):
+        feed.trickle = start
+        person.calendars.add(feed.url)
 
 
 def test_a_feed_is_asked_only_when_due_and_only_for_changes(person, feed, clock):
@@ -86,6 +172,7 @@ def test_a_feed_is_asked_only_when_due_and_only_for_changes(person, feed, clock)
         ({"status": 302, "headers": {"Location": f"/{SECRET}"}}, "redirects too many times"),
         ({"headers": {"Content-Length": "9999"}}, "broke off"),
         ({"headers": {"Content-Length": str(2**30)}}, "larger than the limit"),
+        ({"headers": {"Content-Encoding": "zstd"}}, "not asked for"),
         ({"silent": True}, "did not answer in time"),
     ],
 )
@@ -198,7 +285,7 @@ def test_adding_twice_or_refreshing_changes_nothing_and_removing_leaves_nothing(
 
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
-    [(fetch, "MAX_BYTES", 100), (snapshot, "MAX_EVENTS", 1), (snapshot, "MAX_OCCURRENCES", 20)],
+    [(fetch, "MAX_BYTES", 100), (ics_text, "MAX_EVENTS", 1), (snapshot, "MAX_OCCURRENCES", 20)],
 )
 def test_a_calendar_past_a_limit_is_refused_whole(person, follow, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)

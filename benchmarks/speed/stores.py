@@ -47,6 +47,7 @@ SIZES = {
     "decade": Size("ten years", 522),
     "crowd": Size("2,500 people", 3, 2500),
 }
+SAMPLE = Size("25 people", 3, 25)  # stands in for the crowd where a command trains or back-tests on everyone
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Store:
     home: Path
     files: Path
 
+    @property
+    def beside(self) -> Path:
+        """A folder for whatever is written outside the data folder."""
+        return self.home.parent
+
     def open(self) -> Assistant:
         return Assistant(self.home, lambda: NOW)
 
@@ -65,8 +71,10 @@ class Store:
 def scratch_copy(size: Size) -> Iterator[Store]:
     """One that may be written to."""
     kept = _kept(size)
-    with TemporaryDirectory(dir=kept.parent, prefix="scratch-") as folder:
-        yield Store(size, shutil.copytree(kept / "home", Path(folder, "home")), kept / "files")
+    with TemporaryDirectory(prefix="wherenext-speed-") as folder:
+        home = shutil.copytree(kept / "home", Path(folder, "home"))
+        (home / "settings.toml").write_text("[delivery]\ndesktop = false\n[service]\npersonalise = false\n")
+        yield Store(size, home, kept / "files")
 
 
 def _kept(size: Size) -> Path:
@@ -101,7 +109,6 @@ def _build(store: Store) -> None:
     _write_csv(files / "stays.csv", "user,start,end,building,room", rows)
     with store.open() as assistant:
         assistant.importer.import_places(files / "places.csv")
-        assistant.folder.settings_file.write_text("[delivery]\ndesktop = false\n")
         assistant.importer.import_files([files / "stays.csv"])
         assistant.importer.import_files([files / "phone.csv"], user=USER)
         with assistant.person(USER) as person:

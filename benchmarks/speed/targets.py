@@ -1,7 +1,8 @@
-"""A warm day forecast beside decoding the `paper` Transformer in PyTorch, and ten years of history beside one."""
+"""A warm day forecast beside the `paper` Transformer in PyTorch, ten years beside one, and a cold start."""
 
 import os
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
 from itertools import count
@@ -14,12 +15,13 @@ from assistant import Person
 from assistant.models.subjects import subject_of, with_site_keys
 from assistant.records import Fix
 from assistant.times import offset_seconds, seconds
-from benchmarks.speed.stores import NOW, SIZES, USER, scratch_copy
+from benchmarks.speed import program
+from benchmarks.speed.stores import NOW, SIZES, USER, Store, scratch_copy
 from benchmarks.speed.timing import Clock, duration, print_table, seconds_of
 from global_model.transformer.paper import PaperTransformer
 
-FASTER_BY, LONGER_HISTORY_AT_MOST = 15, 1.5
-ROUNDS, FORECASTS_A_ROUND = 15, 7
+FASTER_BY, LONGER_HISTORY_AT_MOST, COLD_SHARE_AT_MOST = 15, 1.5, 0.25
+ROUNDS, FORECASTS_A_ROUND, COLD_ROUNDS = 15, 7, 3
 
 
 class Asker:
@@ -66,8 +68,19 @@ def use_best_threads(decode: Callable[[], None], clock: Clock) -> int:
     return best
 
 
-def run(clock: Clock) -> bool:
-    """Says whether both targets were met. Everything takes turns, so other work on the machine weighs on all alike."""
+def cold_starts(store: Store, clock: Clock) -> list[float]:
+    """`wherenext forecast` in a new process, and merely importing torch and peft."""
+
+    def timed(command: list[str]) -> float:
+        options = {"env": program.environment(store), "stdout": subprocess.DEVNULL, "check": True}
+        return seconds_of(lambda: subprocess.run(command, **options), clock)
+
+    commands = (program.wherenext("forecast"), program.python("import torch, peft"))
+    return [median(times) for times in zip(*([*map(timed, commands)] for _ in range(COLD_ROUNDS)), strict=True)]
+
+
+def run(wanted: Sequence[str], clock: Clock) -> bool:
+    """Says whether the targets were met. Everything takes turns, so other work on the machine weighs on all alike."""
     with ExitStack() as stack:
         stores = [stack.enter_context(scratch_copy(SIZES[name])) for name in ("year", "decade")]
         people = [stack.enter_context(stack.enter_context(store.open()).person(USER)) for store in stores]
@@ -79,6 +92,7 @@ def run(clock: Clock) -> bool:
             for asker, unchanged, changed in zip(askers, warm, fresh, strict=True):
                 changed.append(asker.forecast(new_fix=True))
                 unchanged += [asker.forecast() for _ in range(FORECASTS_A_ROUND)]
+        cold = cold_starts(stores[1], clock) if not wanted or "cold" in wanted else None
     rival, (year, decade) = median(decoded), map(median, warm)
     rows = [[f"`paper` preset in PyTorch with its cache, best on {threads} thread(s)", duration(rival), "", "", ""]]
     for title, times in (("warm forecast", warm), ("forecast just after a new fix", fresh)):
@@ -86,8 +100,12 @@ def run(clock: Clock) -> bool:
         rows.append([title, duration(short), duration(long), f"{rival / short:.1f}", f"{long / short:.2f}"])
     print_table("A day's forecast", ["", "a year", "ten years", "times as fast", "ten years over one"], rows)
     verdicts = {
-        f"at least {FASTER_BY} times as fast": rival / year >= FASTER_BY,
-        f"ten years at most {LONGER_HISTORY_AT_MOST} times one": decade / year <= LONGER_HISTORY_AT_MOST,
+        f"a warm forecast at least {FASTER_BY} times as fast": rival / year >= FASTER_BY,
+        f"ten years at most {LONGER_HISTORY_AT_MOST} times the cost of one": decade / year <= LONGER_HISTORY_AT_MOST,
     }
-    print("\nWarm: " + "; ".join(f"{text}, {'met' if met else 'MISSED'}" for text, met in verdicts.items()) + ".")
+    if cold:
+        times = f"{duration(cold[0])} against {duration(cold[1])}"
+        text = f"a cold `forecast` at most {COLD_SHARE_AT_MOST} of the time of `import torch, peft` ({times})"
+        verdicts[text] = cold[0] / cold[1] <= COLD_SHARE_AT_MOST
+    print("", *(f"- {'Met' if met else 'MISSED'}: {text}." for text, met in verdicts.items()), sep="\n")
     return all(verdicts.values())

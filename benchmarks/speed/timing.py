@@ -1,10 +1,16 @@
 """Taking times, and printing them as Markdown."""
 
+import resource
 import time
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
 Clock = Callable[[], float]
+
+
+def cpu_clock() -> float:
+    """Of this process and of its children that have ended."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def seconds_of(work: Callable[[], object], clock: Clock = time.perf_counter) -> float:

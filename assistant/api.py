@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+import unicodedata
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from sqlite_utils import Database
 
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, store_errors, store_fault
 from assistant.person import Person
 from assistant.store import schema
 from assistant.store.database import open_database
-from assistant.store.folder import DataFolder, default_home
-from assistant.store.profile import Profile
+from assistant.store.folder import DataFolder, default_home, person_name
+from assistant.store.profile import name_in
 from assistant.times import Clock, system_clock
 
 if TYPE_CHECKING:
+    from assistant.backups.backups import Backups
     from assistant.history.importer import Importer
     from assistant.models.site_models import SiteModels
     from assistant.settings import Settings
@@ -41,23 +43,22 @@ class Assistant:
         return Assistant(self.folder.path, self.clock)
 
     def people(self) -> list[str]:
-        names = []
-        for path in self.folder.person_files():
-            with closing(open_database(path, schema.PERSON)) as db:
-                names.append(Profile(db).get("name"))
-        return sorted(name for name in names if name)
+        return sorted(filter(None, map(name_in, self.folder.person_files())))
 
     def person(self, name: str | None = None, *, create: bool = False) -> Person:
         """The named person, or the only one. With `create`, a new name (or an empty store) makes a person."""
-        name = self.only_name(create) if name is None else name.strip()
-        if not name:
-            raise AssistantError("A person's name cannot be empty.")
+        name = self.only_name(create) if name is None else person_name(name)
         path = self.folder.person_file(name)
         if not create and not path.exists():
-            raise AssistantError(f"There is nobody called {name!r}. {self._who_is_here()}")
+            raise AssistantError(f"There is nobody called {name!r}. {self._lookalike(name) or self._who_is_here()}")
         person = Person(self, name, open_database(path, schema.PERSON))
-        if person.profile.get("name") is None:
-            person.profile.set("name", name)
+        with store_errors(path), ExitStack() as on_failure:
+            on_failure.callback(person.close)
+            if person.profile.get("name") is None:
+                person.profile.set("name", name)
+            if (stored := person.profile.get("name")) != name:
+                raise AssistantError(f"{path} should hold {name!r}, but holds {stored!r}. Was it renamed by hand?")
+            on_failure.pop_all()
         return person
 
     @cached_property
@@ -83,6 +84,12 @@ class Assistant:
         return SiteModels(self)
 
     @cached_property
+    def backups(self) -> Backups:
+        from assistant.backups.backups import Backups
+
+        return Backups(self)
+
+    @cached_property
     def settings(self) -> Settings:
         from assistant.settings import load_settings
 
@@ -95,8 +102,11 @@ class Assistant:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """A fault of the disk or of a file leaves the block as a `StoreError`."""
         self.close()
+        if fault := store_fault(error):
+            raise fault from error
 
     def only_name(self, create: bool) -> str:
         """Who is meant when nobody is named."""
@@ -108,6 +118,12 @@ class Assistant:
         if create:
             return DEFAULT_NAME
         raise AssistantError(self._who_is_here())
+
+    def _lookalike(self, name: str) -> str | None:
+        for twin in (unicodedata.normalize(form, name) for form in ("NFC", "NFD")):
+            if self.folder.person_file(twin).exists():
+                return f"There is a name that looks the same, with its accents stored another way: {twin}"
+        return None
 
     def _who_is_here(self) -> str:
         names = self.people()

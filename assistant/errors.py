@@ -1,8 +1,11 @@
 """Errors whose message is written for the person: it names the cause and, where there is one, the remedy."""
 
+import errno
 import sqlite3
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class AssistantError(Exception):
@@ -14,29 +17,79 @@ class NoHistoryError(AssistantError):
 
 
 class StoreError(AssistantError):
-    """SQLite could not read or write the data folder."""
+    """The data folder could not be read or written. The work that met it can be run again."""
 
 
-_DAMAGED = "A file in the data folder is damaged. Nothing more was written; restore it from a backup."
-_NOT_WRITABLE = "The data folder cannot be written to. Check its permissions, or set WHERENEXT_HOME."
-_STORE_FAULTS = {
-    sqlite3.SQLITE_FULL: "The disk is full. What was stored before is intact; free some space and run this again.",
-    sqlite3.SQLITE_IOERR: "The disk reported an error; it may be full. What was stored before is intact.",
+class DamagedError(StoreError):
+    """A file is not as wherenext left it."""
+
+
+class NewerStoreError(StoreError):
+    """A later version has changed a file's tables."""
+
+
+class DiskFullError(StoreError):
+    """Nothing else can be written either."""
+
+
+DAMAGED = (
+    "A file in the data folder is damaged, and was left as it is. `wherenext doctor` checks the files, and "
+    "`wherenext restore BACKUP --replace` puts back a good copy."
+)
+_FULL = DiskFullError, "The disk is full. What was stored before is intact; free some space and run this again."
+_NOT_WRITABLE = StoreError, "The data folder cannot be written to. Check its permissions, or set WHERENEXT_HOME."
+_SQLITE_FAULTS = {
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: (
+        StoreError,
+        "The disk is full, or reported an error. What was stored before is intact; check it and run this again.",
+    ),
     sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_BUSY: "Another program has been writing to the data folder for minutes. Try again when it is done.",
+    sqlite3.SQLITE_CORRUPT: (DamagedError, DAMAGED),
+    sqlite3.SQLITE_NOTADB: (DamagedError, DAMAGED),
+    sqlite3.SQLITE_BUSY: (
+        StoreError,
+        "Another program has been writing to the data folder for minutes. Try again when it is done.",
+    ),
 }
+
+
+def store_fault(error: BaseException | None, where: object = None) -> StoreError | None:
+    """What to say of the fault of a disk or a file. None for anything else, such as a mistake in a query."""
+    fault = None
+    if isinstance(error, sqlite3.Error):
+        fault = _SQLITE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        fault = _FULL
+    elif isinstance(error, OSError) and where and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        fault = _NOT_WRITABLE
+    if fault is None:
+        return None
+    kind, message = fault
+    return kind(f"{message} ({where})" if where else message)
 
 
 @contextmanager
 def store_errors(where: object = None) -> Iterator[None]:
-    """Turns the faults of a disk or a file into messages. A mistake in a query stays what it is."""
+    """Raises those faults as `StoreError`. Give `where` when nothing outside the data folder is touched."""
     try:
         yield
-    except sqlite3.Error as error:
-        message = _STORE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-        if message is None:
-            raise
-        raise StoreError(f"{message} ({where})" if where else message) from error
+    except (sqlite3.Error, OSError) as error:
+        if fault := store_fault(error, where):
+            raise fault from error
+        raise
+
+
+def describe(error: Exception) -> str:
+    """Fit to show, store or log."""
+    if fault := store_fault(error):
+        return str(fault)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    if isinstance(error, AssistantError | OSError):
+        return str(error)
+    # The text of an unexpected error could quote coordinates or a secret URL, so only its place is kept.
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"A bug in wherenext, or a damaged file: {type(error).__name__}{place}."

@@ -17,6 +17,7 @@ from pydantic_core import ErrorDetails
 
 from assistant.alerts.preferences import AlertSettings
 from assistant.errors import AssistantError
+from assistant.private_file import private_file
 from assistant.store.database import make_private_folder
 
 SECRET_KEYS = ("delivery.push", "live.secret")
@@ -164,7 +165,8 @@ def change_settings(path: Path, changes: Mapping[str, object]) -> Settings:
                 table[name] = value
         text = tomlkit.dumps(document)
         settings = _validated(tomllib.loads(text), "Nothing was changed: ")
-        _write(path.resolve(), text)
+        with private_file(path.resolve()) as draft:
+            draft.write_text(text, encoding="utf-8")
     return settings
 
 
@@ -193,6 +195,11 @@ def find_entry(settings: Settings, key: str) -> Entry:
         if entry.key == key:
             return entry
     raise AssistantError(f"{_unknown(key)}.")
+
+
+def stays_here(key: str) -> bool:
+    """Whether no backup holds it: it is secret, runs a program, or is consent to record this computer."""
+    return key in (*SECRET_KEYS, "delivery.command") or key.startswith("live.")
 
 
 def as_toml(value: object) -> str:
@@ -224,15 +231,6 @@ def _read(path: Path) -> str:
         return ""
     except UnicodeDecodeError:
         raise AssistantError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _write(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def _not_toml(path: Path, error: Exception) -> AssistantError:

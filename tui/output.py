@@ -50,9 +50,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title:
     for row in rows:
         table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 1000)
-    if title:
-        console.print(Text(printable(title), style="bold"))
-    console.print(table)
+    with console.capture() as drawn:
+        if title:
+            console.print(Text(printable(title), style="bold"))
+        console.print(table)
+    click.echo(re.sub(" +$", "", drawn.get(), flags=re.MULTILINE), nl=False)  # Rich pads each line to the longest
 
 
 @contextmanager

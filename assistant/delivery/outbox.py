@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from assistant.alerts.alert import Alert
 from assistant.api import Assistant
 from assistant.delivery.targets import Target, targets
+from assistant.errors import describe
 from assistant.person import Person
 from assistant.service import health
 from assistant.store.database import transaction
@@ -91,7 +92,7 @@ def _attempt(target: Target, alert: Alert) -> str | None:
     try:
         target.send(alert)
     except Exception as error:
-        return health.describe(error)
+        return describe(error)
     return None
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import secrets
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, StoreError, store_errors
 from assistant.history import intake
 from assistant.history.imports import ImportEntry, ImportLog
 from assistant.history.ledger import Batch
@@ -21,6 +20,7 @@ from assistant.places.anchors import name_key
 from assistant.progress import Progress, no_progress
 from assistant.records import Fix, FixColumns, Record, ReportedStay, Skipped
 from assistant.store.database import transaction
+from assistant.store.folder import person_name
 from assistant.times import instant
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Importer:
         from assistant.sources.reading import ReadOptions, read_history
 
         files, options = [Path(path) for path in paths], options or ReadOptions()
-        names = ", ".join(path.absolute().name for path in files[:3])
+        names = ", ".join(path.absolute().name for path in files[:3]).encode(errors="replace").decode()
         source = names + (f" and {len(files) - 3} more" if len(files) > 3 else "")
         if report := self._assistant.site_logs.import_files(files, source, user, options, progress):
             return report
@@ -142,7 +142,7 @@ class Importer:
         """Remove what an import brought, unless another import holds it too. Gives the number of records removed."""
         removed = []
         for name in self._names(user):
-            with self._assistant.person(name) as person:
+            with self._assistant.person(name) as person, transaction(person.db):
                 if (count := ImportLog(person).undo(key.strip().lower())) is not None:
                     removed.append(count)
                 if count:
@@ -168,9 +168,7 @@ class _Run:
         also: str | None = None,
     ) -> None:
         self._assistant, self._source, self._zone, self._progress = assistant, source, zone, progress
-        if user is not None and not user.strip():
-            raise AssistantError("A person's name cannot be empty.")
-        self._user, self._also = user and user.strip(), also
+        self._user, self._also = None if user is None else person_name(user), also
         self._key = secrets.token_hex(3)
         self._routes: dict[str | None, _Share | None] = {}
         self._reasons: Counter[str] = Counter()
@@ -183,18 +181,20 @@ class _Run:
 
     def take(self, records: Iterable[Record | FixColumns]) -> None:
         try:
-            self._gather(records)
-        except AssistantError:
-            self._take_back()
+            with store_errors():
+                self._gather(records)
+        except AssistantError as error:
+            if not isinstance(error, StoreError):
+                self._take_back()
             raise
-        except sqlite3.OperationalError as error:
-            raise AssistantError(f"The import stopped: {error}. Run it again to finish it.") from error
 
     def report(self) -> ImportReport:
         if not self.shares:
             raise AssistantError(f"{self._source} has no usable records. {self._why_none()}".strip())
         added = sum(share.added for share in self.shares.values())
-        first, last = (instant(time, offset or 0) for time, offset in self._ends)
+        with self._assistant.person(next(iter(self.shares))) as person:
+            local = ImportLog(person).local
+            first, last = (local(time) if offset is None else instant(time, offset) for time, offset in self._ends)
         return ImportReport(
             added=added,
             duplicates=self._duplicates,
@@ -248,7 +248,7 @@ class _Run:
         if self._user is not None and name not in ("", self._user, self._also):
             self.others.add(name)
         else:
-            name = self._user or name or self._assistant.only_name(create=True)
+            name = person_name(self._user or name or self._assistant.only_name(create=True))
             is_new = not self._assistant.folder.person_file(name).exists()
             share = self.shares.setdefault(name, _Share(is_new))
         self._routes[named] = share
@@ -278,16 +278,15 @@ class _Run:
                 if last:
                     intake.catch_up(person, self._progress if len(self.shares) == 1 else no_progress)
                     log.finish(import_id, self._source, share.added)
-            if last and share.added:
+            if last:
                 person.calendars.name_places()
         share.batch = Batch()
         self._duplicates += admitted.duplicates
         if admitted.hidden:
             self._skip(intake.HIDDEN, "", admitted.hidden)
         if zone := admitted.assumed_zone:
-            self.notes[f"Records with no local time and no coordinates were placed in {zone}. --tz changes that."] = (
-                None
-            )
+            note = f"Records with no local time and no coordinates were placed in {zone}. --tz changes that."
+            self.notes[note] = None
 
     def _note_ends(self, batch: Batch) -> None:
         """Keep the first and the last time, each with its offset."""
@@ -304,11 +303,13 @@ class _Run:
         for name, share in self.shares.items():
             if not share.written:
                 continue
-            if share.is_new:
-                self._assistant.folder.person_file(name).unlink(missing_ok=True)
-            else:
-                with self._assistant.person(name) as person:
-                    ImportLog(person).undo(self._key)
+            with self._assistant.person(name) as person:
+                log = ImportLog(person)
+                log.undo(self._key)
+                # Another process may have brought something for the same new person.
+                is_ours = share.is_new and not log.entries() and not person.calendars.all()
+            if is_ours:
+                self._assistant.folder.erase_person(name)
 
     def _why_none(self) -> str:
         if self.others:

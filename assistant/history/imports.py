@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from assistant.history.intake import catch_up, mark_stale
 from assistant.history.ledger import RECORD_TABLES, TIME_SHIFT
 from assistant.store.database import transaction
-from assistant.times import seconds
+from assistant.times import instant, seconds
 
 if TYPE_CHECKING:
     from assistant.person import Person
@@ -59,11 +59,17 @@ class ImportLog:
             f"""SELECT key, source, started, finished, total(n), min(first), max(last)
             FROM imports LEFT JOIN ({records}) ON id = import_id GROUP BY id"""
         )
-        local = partial(datetime.fromtimestamp, tz=self._person.zone())
+        local, here = self.local, partial(datetime.fromtimestamp, tz=self._person.zone())
         return [
-            ImportEntry(key, source, local(started), bool(done), int(n), first and local(first), last and local(last))
+            ImportEntry(key, source, here(started), bool(done), int(n), first and local(first), last and local(last))
             for key, source, started, done, n, first, last in rows
         ]
+
+    def local(self, time: int) -> datetime:
+        """On the clock of where they were then."""
+        query = "SELECT offset FROM stays WHERE start >= coalesce((SELECT max(start) FROM stays WHERE start <= ?), 0)"
+        row = self._conn.execute(f"{query} ORDER BY start LIMIT 1", [time]).fetchone()
+        return instant(time, row[0]) if row else datetime.fromtimestamp(time, self._person.zone())
 
     def undo(self, key: str) -> int | None:
         """Remove the records that no other import holds, and say how many. None if there is no such import."""

@@ -1,6 +1,7 @@
 """What works, what does not, and what to do about it. It reads only: nothing is sent, fetched or recorded."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,18 +9,22 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
+from assistant.alerts.clock_face import clock_time
 from assistant.api import Assistant
 from assistant.delivery.outbox import Outbox
 from assistant.delivery.targets import targets
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, describe
 from assistant.live.consent import agreed, phone_url
 from assistant.live.wifi import current_connection
 from assistant.person import Person
 from assistant.service import health
 from assistant.service.install import login_service
 from assistant.settings import Settings, load_settings
+from assistant.store.folder import person_name
+from assistant.store.integrity import damaged_files
 
 OLD_HISTORY = timedelta(days=14)
+LITTLE_SPACE = 100e6
 
 State = Literal["ok", "note", "failing"]
 Findings = Iterator[tuple[State, str]]
@@ -37,12 +42,20 @@ def examine(assistant: Assistant, user: str | None) -> list[Check]:
     if user is None and not assistant.folder.person_files():
         start = "Nobody is here yet. Start with `wherenext import FILE` or `wherenext calendar add FILE`."
         return [*checks, Check("history", "note", start)]
+    files = _run("files", lambda: _files(assistant, user))
+    checks += files
+    if any(check.state == "failing" for check in files):
+        return checks
+    if user is None and len(assistant.people()) > 1:
+        return [*checks, Check("people", "note", "There are several. --user NAME checks the rest for one of them.")]
     with assistant.person(user) as person:
         for part, look in _PARTS.items():
             checks += _run(part, partial(look, person))
         for problem in _problems_met(person):
+            if any(check.state == "failing" and problem.message in check.details for check in checks):
+                continue
             checks = [check for check in checks if check.part != problem.part or check.state == "failing"]
-            checks.append(Check(problem.part, "failing", f"Since {_day(person, problem.since)}: {problem.message}"))
+            checks.append(Check(problem.part, "failing", f"Since {_when(person, problem.since)}: {problem.message}"))
     return checks
 
 
@@ -59,7 +72,7 @@ def _run(part: str, look: Callable[[], Findings]) -> list[Check]:
     try:
         return [Check(part, state, details) for state, details in look()]
     except Exception as error:
-        return [Check(part, "failing", health.describe(error))]
+        return [Check(part, "failing", describe(error))]
 
 
 def _folder(assistant: Assistant) -> Findings:
@@ -69,6 +82,20 @@ def _folder(assistant: Assistant) -> Findings:
             yield "note", f"Other users can open {path}. Remove their access with `chmod go=`."
             return
     yield "ok", str(folder.path)
+
+
+def _files(assistant: Assistant, user: str | None) -> Findings:
+    folder = assistant.folder
+    files = folder.store_files() if user is None else [folder.site_file, folder.person_file(person_name(user))]
+    damaged = list(damaged_files(files))
+    for file in damaged:
+        remedy = "`wherenext restore BACKUP --replace --user NAME` puts back that person's copy."
+        if file == folder.site_file:
+            remedy = "Move it out of the folder, and `wherenext restore BACKUP` puts back that file alone."
+        yield "failing", f"{file} is damaged. {remedy}"
+    if not damaged:
+        free = shutil.disk_usage(folder.path).free
+        yield "ok" if free > LITTLE_SPACE else "note", f"Whole, with {free / 1e6:,.0f} MB free on their disk."
 
 
 def _settings(assistant: Assistant) -> Findings:
@@ -85,9 +112,9 @@ def _history(person: Person) -> Findings:
     if span is None:
         yield "note", "None yet, so there are no forecasts. `wherenext import FILE` adds some."
     elif person.assistant.clock() - span[1] > OLD_HISTORY:
-        yield "note", f"It ends on {span[1]:%Y-%m-%d}. Import a newer export, or turn on `wherenext live`."
+        yield "note", f"It ends on {_day(span[1])}. Import a newer export, or turn on `wherenext live`."
     else:
-        yield "ok", f"{span[0]:%Y-%m-%d} to {_day(person, span[1])}."
+        yield "ok", f"{_day(span[0])} to {_when(person, span[1])}."
 
 
 def _forecast(person: Person) -> Findings:
@@ -105,7 +132,8 @@ def _calendars(person: Person) -> Findings:
     if not statuses:
         yield "note", "None, so there is little to alert about. `wherenext calendar add SOURCE` follows one."
     for status in statuses:
-        copy = f"{status.events} events" + (f", read {_day(person, status.refreshed)}" if status.refreshed else "")
+        copy = f"{status.events:,} event{'s' * (status.events != 1)}"
+        copy += f", read {_when(person, status.refreshed)}" if status.refreshed else ""
         if status.error:
             yield "failing", f"{status.name}: {status.error} The last good copy is in use ({copy})."
         else:
@@ -157,9 +185,9 @@ def _phone(person: Person) -> Findings:
 def _position(person: Person) -> Findings:
     live, position = agreed(person), person.history.position()
     if position and position.fresh:
-        yield "ok", f"Last seen {_day(person, position.seen)}."
+        yield "ok", f"Last seen {_when(person, position.seen)}."
     elif live.wifi or live.phone:
-        seen = f"Last seen {_day(person, position.seen)}" if position else "Never seen"
+        seen = f"Last seen {_when(person, position.seen)}" if position else "Never seen"
         yield "note", f"{seen}, so alerts are timed from the forecast."
 
 
@@ -183,8 +211,13 @@ def _delivery(person: Person) -> Findings:
         yield "ok", f"To {', '.join(target.name for target in wanted)}. `wherenext notify test` sends a trial."
 
 
-def _day(person: Person, moment: datetime) -> str:
-    return f"{moment.astimezone(person.zone()):%Y-%m-%d %H:%M}"
+def _day(moment: datetime) -> str:
+    return f"{moment:%a} {moment.day} {moment:%b %Y}"
+
+
+def _when(person: Person, moment: datetime) -> str:
+    local = moment.astimezone(person.zone())
+    return f"{_day(local)} {clock_time(local, person.assistant.settings.clock)}"
 
 
 _PARTS = {

@@ -1,16 +1,13 @@
 """Whether the service runs and what is failing in it, as any process can see."""
 
-import sqlite3
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from assistant.errors import AssistantError
+from assistant.errors import describe
 from assistant.person import Person
 from assistant.store.database import make_private_folder
 from assistant.times import instant, seconds
@@ -45,21 +42,13 @@ def report(person: Person, part: str, message: str | None) -> None:
 
 @contextmanager
 def watched(person: Person, part: str) -> Iterator[None]:
-    """Turns a failure into a problem, so that the other parts carry on."""
+    """Turns a failure into a problem, so that the other parts carry on. It raises if that cannot be stored."""
     try:
         yield
     except Exception as error:
         report(person, part, describe(error))
     else:
         report(person, part, None)
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, AssistantError | OSError | sqlite3.Error):
-        return str(error)
-    # The text of an unexpected error could quote coordinates or a secret URL, so only its place is kept.
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"A bug in wherenext: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}."
 
 
 def duty_lock(person: Person, duty: str) -> BaseFileLock:

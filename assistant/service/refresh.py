@@ -9,9 +9,8 @@ import time
 from datetime import datetime
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, describe
 from assistant.person import Person
-from assistant.service import health
 
 TIMEOUT_S = 600
 
@@ -55,7 +54,7 @@ def _main(home: str, user: str, now: str) -> None:
         with Assistant(home, lambda: datetime.fromisoformat(now)) as assistant, assistant.person(user) as person:
             person.calendars.refresh()
     except Exception as error:
-        sys.stdout.buffer.write(health.describe(error)[:500].encode(errors="replace"))
+        sys.stdout.buffer.write(describe(error)[:500].encode(errors="replace"))
         sys.exit(1)
 
 

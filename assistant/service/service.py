@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from assistant.alerts.alert import Alert
 from assistant.api import Assistant
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, describe
 from assistant.person import Person
 from assistant.service import health
 from assistant.service.refresh import refresh_calendars
@@ -96,7 +96,7 @@ class Service:
 
     def personalise(self) -> None:
         """Refits the adapter in a child process of low priority, if enough new days have come."""
-        if time.time() >= self._personalise_after:
+        if time.monotonic() >= self._personalise_after:
             self._do_duty("personalise", self._personalise)
 
     def _personalise(self, person: Person) -> None:
@@ -105,13 +105,13 @@ class Service:
                 raise CancelledError
 
         if person.assistant.settings.service.personalise and person.adapters.due():
-            self._personalise_after = time.time() + PERSONALISE_RETRY_S
+            self._personalise_after = time.monotonic() + PERSONALISE_RETRY_S
             with suppress(CancelledError):
                 person.assistant.models.personalize([person.name], progress=unless_stopping, low_priority=True)
 
     def _do_duty(self, part: str, work: Callable[[Person], object]) -> None:
         with (
-            suppress(AssistantError),  # if the person cannot be opened, the tick says so
+            suppress(AssistantError),  # if the person cannot be opened or written to, the tick says so
             self._assistant.reopen() as assistant,
             assistant.person(self._user) as person,
             health.duty(person, part) as ours,
@@ -128,7 +128,9 @@ class Service:
             if not self._stopping.is_set():
                 self._tick()
         except Exception as error:
-            self._tell({**self._problems, "service": health.describe(error)})
+            if "service" not in self._problems and self._ticker:
+                self._ticker.warn_of_silence(error)
+            self._tell({**self._problems, "service": describe(error)})
 
     def _catch_up(self) -> None:
         """After starting or waking, gives WiFi and calendars a few seconds, so as not to speak from old news."""

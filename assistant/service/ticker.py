@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from assistant.alerts.alert import Alert
+from assistant.delivery import desktop
 from assistant.delivery.outbox import Outbox
 from assistant.delivery.targets import Target, targets
-from assistant.errors import AssistantError
+from assistant.errors import AssistantError, describe
 from assistant.live.receivers import Receivers
 from assistant.person import Person
 from assistant.service import health
@@ -56,6 +57,14 @@ class Ticker:
             self._on_alerts(alerts)
         return alerts
 
+    def warn_of_silence(self, error: Exception) -> None:
+        """A store that fails cannot take the alert that says so, and nobody reads a service's log."""
+        assistant = self.person.assistant
+        if self._deliver and self._has_settings and assistant.settings.delivery.desktop:
+            notice = Alert("stopped", assistant.clock(), "reminder", "wherenext cannot send alerts", describe(error))
+            with suppress(AssistantError, OSError):
+                desktop.show(notice)
+
     def wait_for_senders(self, timeout_s: float) -> None:
         deadline = time.monotonic() + timeout_s
         for sender in self._senders.values():
@@ -90,9 +99,9 @@ class Ticker:
                 self._senders[target.name].start()
 
     def _send(self, target: Target) -> None:
-        # If the person cannot be opened, the tick says so.
+        # If the person cannot be opened or written to, the tick says so.
         with suppress(AssistantError), self.person.assistant.reopen() as own, own.person(self.person.name) as person:
             try:
                 Outbox(person).send(target)
             except Exception as error:
-                health.report(person, target.name, health.describe(error))
+                health.report(person, target.name, describe(error))

@@ -2,30 +2,42 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from assistant.errors import AssistantError, store_errors
+from assistant.errors import DAMAGED, DamagedError, NewerStoreError, store_errors
+
+Schema = tuple[Migrations, ...]
 
 BUSY_TIMEOUT_S = 120
+# While the service holds a file open, its log would otherwise keep the size of the largest import.
+_KEPT_LOG_BYTES = 16 * 2**20
 
 
-def open_database(path: Path, schema: Sequence[Migrations]) -> Database:
+def open_database(path: Path, schema: Schema) -> Database:
     """The file, made owner-only if it is new, in WAL mode and at the current schema."""
-    make_private_folder(path.parent)
-    if not path.exists():
-        # SQLite gives its WAL files the mode of the database.
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     with store_errors(path), ExitStack() as on_failure:
-        db = on_failure.enter_context(Database(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S), execute_plugins=False))
+        db = on_failure.enter_context(Database(connect(path), execute_plugins=False))
         _migrate(db, path, schema)
         db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA secure_delete = ON")
+        db.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
         on_failure.pop_all()
     return db
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """With no look at what the file holds."""
+    if not path.exists():
+        make_private_folder(path.parent)
+        # SQLite gives its WAL files the mode of the database.
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    conn = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S)
+    conn.execute("PRAGMA secure_delete = ON")
+    return conn
 
 
 def make_private_folder(path: Path) -> None:
@@ -46,18 +58,25 @@ def transaction(db: Database) -> Iterator[None]:
         yield
 
 
-def _migrate(db: Database, path: Path, schema: Sequence[Migrations]) -> None:
-    table = db.table(Migrations.migrations_table)
-    done = {(row["migration_set"], row["name"]) for row in table.rows} if table.exists() else set()
-    with Database(memory=True, execute_plugins=False) as empty:
-        known = {(part.name, step.name) for part in schema for step in part.pending(empty)}
+def _migrate(db: Database, path: Path, schema: Schema) -> None:
+    try:
+        done = set(db.execute(f"SELECT migration_set, name FROM {Migrations.migrations_table}"))
+    except (sqlite3.OperationalError, UnicodeDecodeError) as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+            raise
+        if not str(error).startswith("no such table"):
+            raise DamagedError(f"{DAMAGED} ({path})") from error
+        done = set()
+    known = _steps(schema)
     if done - known:
-        raise AssistantError(f"{path} was written by a newer wherenext. Upgrade wherenext to open it.")
+        raise NewerStoreError(f"{path} was written by a newer wherenext. Upgrade wherenext to open it.")
     if done != known:
         from filelock import FileLock
 
         # Switching to WAL does not wait for other writers, so first openers take turns.
         with FileLock(path.parent / ".migrate.lock", mode=0o600):
+            if db.table_names() and not db.table(Migrations.migrations_table).exists():
+                raise DamagedError(f"{DAMAGED} ({path})")
             # An empty file has nothing to lose, and an operator makes thousands; its first record syncs it.
             db.execute(f"PRAGMA synchronous = {'FULL' if done else 'OFF'}")
             db.enable_wal()
@@ -65,3 +84,9 @@ def _migrate(db: Database, path: Path, schema: Sequence[Migrations]) -> None:
                 for part in schema:
                     part.apply(db)
             db.execute("PRAGMA synchronous = FULL")
+
+
+@cache
+def _steps(schema: Schema) -> frozenset[tuple[str, str]]:
+    with Database(memory=True, execute_plugins=False) as empty:
+        return frozenset((part.name, step.name) for part in schema for step in part.pending(empty))

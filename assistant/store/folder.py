@@ -6,6 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from assistant.errors import AssistantError
+
+LONGEST_NAME = 1000
+
+_PERSON_FILE = re.compile(r"[a-z0-9-]+-[0-9a-f]{12}\.db")
+
 
 def default_home() -> Path:
     if home := os.environ.get("WHERENEXT_HOME"):
@@ -13,6 +19,18 @@ def default_home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("wherenext", appauthor=False)
+
+
+def person_name(typed: str) -> str:
+    """Without the spaces around it. Names that differ in any other way, even by Unicode form, are different people."""
+    name = typed.strip()
+    if not name:
+        raise AssistantError("A person's name cannot be empty.")
+    if len(name) > LONGEST_NAME:
+        raise AssistantError(f"A person's name can have at most {LONGEST_NAME:,} characters.")
+    if re.search("[\0\ud800-\udfff]", name):
+        raise AssistantError(f"{name!a} cannot be a person's name: part of it is not text.")
+    return name
 
 
 @dataclass(frozen=True)
@@ -30,7 +48,21 @@ class DataFolder:
     def person_file(self, name: str) -> Path:
         # The digest keeps "Ana" and "ana" apart on any file system, and no name can leave the folder.
         readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "person"
-        return self.path / "people" / f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.db"
+        digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:12]
+        return self.path / "people" / f"{readable}-{digest}.db"
 
     def person_files(self) -> list[Path]:
-        return sorted((self.path / "people").glob("*.db"))
+        """Not the copies that a sync tool or a file manager leaves beside them."""
+        return sorted(path for path in (self.path / "people").glob("*.db") if _PERSON_FILE.fullmatch(path.name))
+
+    def store_files(self) -> list[Path]:
+        return [*filter(Path.exists, [self.site_file]), *self.person_files()]
+
+    def erase_person(self, name: str) -> None:
+        erase_store_file(self.person_file(name))
+
+
+def erase_store_file(path: Path) -> None:
+    """With its log, which holds pages too."""
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)

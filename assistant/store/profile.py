@@ -1,6 +1,11 @@
 """Single facts about a person, by key."""
 
+from pathlib import Path
+
 from sqlite_utils import Database
+
+from assistant.store import schema
+from assistant.store.database import open_database
 
 
 class Profile:
@@ -17,3 +22,9 @@ class Profile:
             self._db.execute("DELETE FROM profile WHERE key = ?", [key])
         else:
             self._db.execute("INSERT OR REPLACE INTO profile VALUES (?, ?)", [key, value])
+
+
+def name_in(file: Path) -> str | None:
+    """None for a file whose making was cut short."""
+    with open_database(file, schema.PERSON) as db:
+        return Profile(db).get("name")

@@ -1,13 +1,19 @@
 import os
+import re
+import shutil
 import sqlite3
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
-from assistant import AssistantError
+from assistant import Assistant, AssistantError
 from assistant.errors import StoreError, store_errors
+from assistant.records import ReportedStay
 from assistant.store.database import transaction
 from assistant.times import parse_time, parse_zone
 
@@ -19,12 +25,76 @@ def test_files_are_owner_only_and_in_wal_mode(assistant, home):
     assert {path.stat().st_mode & 0o077 for path in [home, *home.rglob("*")]} == {0}
 
 
-def test_no_name_leaves_the_folder_or_joins_another(assistant, home):
-    names = ["ana", "Ana", "../ana", "a/../../b", "..", "CON", "李", "x" * 500]
-    for name in names:
-        assistant.person(name, create=True).close()
-    assert assistant.people() == sorted(names)
-    assert len({path.name.casefold() for path in home.parent.rglob("people/*.db")}) == len(names)
+AWKWARD = [
+    "../",
+    "..\\",
+    "/",
+    ".",
+    "~",
+    "CON",
+    "C:",
+    "é",
+    "ß",
+    "İ",
+    "ﬁ",
+    "Å",
+    "李",
+    "\u200b",
+    "\n",
+    " ",
+    "*",
+    "-wal",
+    ".db",
+]
+SPELLINGS = [str.upper, str.lower, str.casefold, "{}.".format, "./{}".format, "{}/".format, "x/../{}".format]
+SPELLINGS += [lambda name, form=form: unicodedata.normalize(form, name) for form in ("NFC", "NFD", "NFKC")]
+NAMES = st.lists(st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8", min_codepoint=1)), min_size=1).map(
+    "".join
+)
+
+
+@settings(max_examples=12)
+@given(NAMES.filter(str.strip))
+@example("José")
+@example("../" * 9 + "x" * 500)
+def test_no_name_leaves_the_folder_or_joins_another(tmp_path_factory, name):
+    names = sorted({spelt(name).strip() for spelt in (str, *SPELLINGS)} - {""})
+    root = tmp_path_factory.mktemp("names")
+    with Assistant(root / "a" / "b" / "home") as assistant:
+        stays = [ReportedStay(10**9, 10**9 + 900, 0, f"Place {n}", user=user) for n, user in enumerate(names)]
+        assistant.importer.import_records(stays, source="names")
+        assert assistant.people() == names
+        for number, user in enumerate(names):
+            with assistant.person(user) as person:
+                assert [stay.building.name for stay in person.history.stays()] == [f"Place {number}"]
+        files = [path for path in root.rglob("*") if path.is_file() and path.name != ".migrate.lock"]
+        assert sorted(files) == assistant.folder.person_files() and len(files) == len(names)
+        # So no file system's idea of equal names can join two.
+        assert all(re.fullmatch(r"[a-z0-9.-]{1,50}", path.name) for path in files)
+
+
+@pytest.mark.parametrize("name", ["", " \t", "a\0b", "Jos\udce9", "x" * 1001], ids=range(5))
+def test_what_cannot_be_a_name_is_refused(assistant, home, name):
+    with pytest.raises(AssistantError, match="name"):
+        assistant.person(name, create=True)
+    assert not home.exists()
+
+
+def test_a_name_that_only_looks_the_same_is_pointed_out(assistant):
+    assistant.person("Jose\u0301", create=True)
+    with pytest.raises(AssistantError, match="looks the same"):
+        assistant.person("Jos\u00e9")
+
+
+def test_a_copy_of_a_file_is_not_a_person(assistant):
+    assistant.person("ana", create=True).close()
+    file = assistant.folder.person_file("ana")
+    shutil.copy(file, file.with_stem(f"{file.stem} (conflicted copy)"))
+    file.with_name(f"._{file.name}").write_bytes(b"what macOS leaves on other file systems")
+    assert assistant.person().name == "ana"
+    shutil.copy(file, assistant.folder.person_file("ben"))
+    with pytest.raises(AssistantError, match="should hold 'ben', but holds 'ana'"):
+        assistant.person("ben")
 
 
 def test_a_person_must_be_named_among_several(assistant):

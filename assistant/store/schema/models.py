@@ -12,10 +12,12 @@ def m001_adapters(db: Database) -> None:
         "model": str,
         "base": str,  # the id of the checkpoint that it fits
         "fitted": int,
+        "trained_from": int,  # the start of the first stay that its training or its check used
         "trained_until": int,  # the last instant that its training or its check used
         "loss_before": float,
         "loss_after": float,
         "weights": bytes,
+        "digest": str,  # of the weights, as any bytes make valid numbers
     }
     db.table("adapters").create(adapters, pk="model", not_null=set(adapters))
     # The latest attempt, kept or not, so that the same history is not fitted again and again.
@@ -26,4 +28,5 @@ def m001_adapters(db: Database) -> None:
 @site()
 def m001_models(db: Database) -> None:
     models = {"model": str, "id": str, "trained_until": int, "settings": str, "weights": bytes, "graph": bytes}
+    models["answers"] = str  # JSON: what it said of a made-up person when it was stored
     db.table("models").create(models, pk="model", not_null=set(models))

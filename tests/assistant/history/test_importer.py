@@ -1,6 +1,5 @@
 import os
 import random
-import sqlite3
 
 import numpy as np
 import psutil
@@ -243,10 +242,31 @@ def test_an_impossible_record_is_skipped(person, record):
     assert (report.added, report.skipped) == (1, 1)
 
 
-def test_a_full_disk_is_a_message(person, monkeypatch):
-    def full(*_):
-        raise sqlite3.OperationalError("database or disk is full")
+@pytest.mark.usefixtures("small_batches")
+def test_a_full_disk_is_a_message_and_an_interruption(person, monkeypatch):
+    admit, batches = importer.intake.admit, []
 
-    monkeypatch.setattr(importer.intake, "admit", full)
-    with pytest.raises(AssistantError, match="disk is full"):
-        load(person, [stay("Lab", 9, 10)])
+    def fills_up(person, *rest):
+        if batches:
+            person.db.execute("PRAGMA max_page_count = 1")
+        batches.append(rest)
+        return admit(person, *rest)
+
+    records = [fix for day in range(3) for fix in working_day(day)]
+    with monkeypatch.context() as patch, pytest.raises(AssistantError, match="disk is full"):
+        patch.setattr(importer.intake, "admit", fills_up)
+        load(person, records)
+    again = load(person, records)
+    assert again.duplicates > 0 and again.added + again.duplicates == len(records)
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_taking_a_bad_file_back_spares_what_another_import_brought_for_the_same_newcomer(assistant):
+    def damaged():
+        yield from working_day(0)
+        assistant.importer.import_records([stay("Lab", 9, 10, day=-2)], source="good.csv", user="newcomer")
+        raise AssistantError("cut off")
+
+    with pytest.raises(AssistantError, match="cut off"):
+        assistant.importer.import_records(damaged(), source="bad.csv", user="newcomer")
+    assert diary(assistant.person("newcomer")) == [(-39, -38, "Lab", None)]

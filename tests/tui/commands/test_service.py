@@ -167,3 +167,9 @@ def test_live_phone_on_keeps_its_secret_until_asked_and_refuses_plain_http_beyon
 
     assert secret() == secret("--port", "9001") != secret("--new-secret")
     assert "unencrypted" in cli("live", "phone", "on", "--host", "192.0.2.7", ok=False).stderr
+
+
+def test_help_is_a_command_too_and_tables_in_a_pipe_have_no_padding(cli):
+    assert cli("help").stdout == cli("--help").stdout
+    assert cli("help", "settings", "set").stdout == cli("settings", "set", "--help").stdout
+    assert not [line for line in cli("settings").stdout.splitlines() if line.endswith(" ")]

@@ -14,12 +14,11 @@ from assistant.history.tombstones import Tombstones
 from assistant.places.listing import copy_is_stale, copy_lists
 from assistant.progress import Progress, no_progress
 from assistant.records import Fix, Record, ReportedStay, Skipped
-from assistant.times import offset_seconds, system_zone
+from assistant.times import EARLIEST, LATEST, offset_seconds, system_zone
 
 if TYPE_CHECKING:
     from assistant.person import Person
 
-EARLIEST, LATEST = 31_536_000, 7_258_118_400  # 1971 and 2200
 LONGEST_STAY_S = 366 * 86_400
 HIDDEN = "forgotten, or from a time when recording was paused"
 
@@ -62,11 +61,11 @@ def admit(person: Person, batch: Batch, import_id: int, zone: tzinfo | None = No
     """Store checked records. Call it inside a transaction."""
     hidden = 0
     if tombstones := Tombstones(person):
-        offered = chain(batch.fixes, *(columns.fixes() for columns in batch.columns))
-        fixes = [fix for fix in offered if not tombstones.hides(fix)]
+        fixes = [fix for fix in batch.fixes if not tombstones.hides(fix)]
+        columns = [left for left in map(tombstones.fixes_left, batch.columns) if len(left.time)]
         parts = [tombstones.what_is_left(stay) for stay in batch.stays]
-        hidden = len(batch) - len(fixes) - sum(map(bool, parts))
-        batch = Batch(fixes, list(chain.from_iterable(parts)))
+        hidden = len(batch) - len(Batch(fixes, [], columns)) - sum(map(bool, parts))
+        batch = Batch(fixes, list(chain.from_iterable(parts)), columns)
     assumed = None
     if any(
         record.offset is None and record.lat is None for records in (batch.fixes, batch.stays) for record in records

@@ -1,14 +1,19 @@
-import struct
-
+import numpy as np
 import pytest
 
 from assistant import AssistantError
+from assistant.history import forgetting, ledger
+from assistant.history.tombstones import Tombstones
+from assistant.records import FixColumns
+from tests.assistant.history.clinic import traces, week_with_a_clinic
 from tests.assistant.history.town import (
     CAFE,
     GYM,
     HOME,
+    clock,
     diary,
     dwell,
+    jittered,
     load,
     moment,
     north_of,
@@ -16,22 +21,6 @@ from tests.assistant.history.town import (
     whereabouts,
     working_day,
 )
-
-CLINIC = (52.5432198, 13.3765432)
-RADIO = "aa:bb:cc:dd:ee:10"
-
-
-def traces(home):
-    """Which of the clinic's particulars are anywhere in the bytes of the data folder."""
-    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file()).lower()
-    marks = [b"clinic", b"ward 9", b"biopsy", b"52.5432", b"cc:dd:ee", struct.pack(">d", CLINIC[0]).lower()]
-    return [mark for mark in marks if mark in stored]
-
-
-def week_with_a_clinic():
-    visit = stay("Clinic", 10, 11, 2, room="Ward 9", note="biopsy", lat=CLINIC[0], lon=CLINIC[1])
-    fixes = dwell(HOME, 0, 9, 2) + dwell(CLINIC, 9.5, 11.5, 2, 20, access_point=RADIO) + dwell(HOME, 12, 23, 2)
-    return [*working_day(0), *working_day(1), visit, *fixes, *working_day(3)]
 
 
 @pytest.mark.parametrize("what", ["place", "range", "everything"])
@@ -108,7 +97,7 @@ def test_recording_goes_on_after_everything_is_forgotten(person):
 @pytest.mark.parametrize("what", ["place", "range", "import"])
 def test_adapters_go_with_what_they_learned_from(assistant, person, home, what):
     report = load(person, working_day(0))
-    person.db.execute("INSERT INTO adapters VALUES ('transformer', 'base', 0, 0, 1, 1, ?)", [b"learned: clinic"])
+    person.db.execute("INSERT INTO adapters VALUES ('transformer', 'base', 0, 0, 0, 1, 1, ?, '')", [b"learned: clinic"])
     assert traces(home) == [b"clinic"]
     if what == "import":
         assistant.importer.undo(report.key)
@@ -132,3 +121,50 @@ def test_the_centre_that_was_learned_for_a_place_goes_with_it(person, what):
     else:
         person.history.forget(moment(8.5), moment(10.5))
     assert CAFE[0] not in latitudes()
+
+
+def as_columns(fixes):
+    time, lat, lon, accuracy = (np.array([fix[field] for fix in fixes]) for field in (0, 2, 3, 4))
+    return [FixColumns(time, None, lat, lon, accuracy)]
+
+
+@pytest.mark.parametrize("what", ["place", "range"])
+@pytest.mark.parametrize("packed", [list, as_columns])
+@pytest.mark.parametrize("sign", [1, -1], ids=["north-east", "south-west"])
+def test_exactly_the_fixes_that_an_import_would_turn_away_are_erased(assistant, person, what, packed, sign):
+    fixes = jittered([fix for day in range(2) for fix in working_day(day, every=60)], 15)
+    fixes = [fix._replace(lat=sign * fix.lat, lon=sign * fix.lon) for fix in fixes]
+    first, second = (load(person, packed(fixes), source) for source in ("one", "two"))
+    before = list(ledger.fixes(person.db.conn))
+    if what == "place":
+        gone = person.places.forget(person.history.stays(moment(12.5), moment(12.6))[0].building)
+    else:
+        gone = person.history.forget(moment(9), moment(10, day=1))
+    tombstones = Tombstones(person)
+    left = [fix for fix in before if not tombstones.hides(fix)]
+    assert list(ledger.fixes(person.db.conn)) == left and gone.records == len(before) - len(left) > 90
+    assert (person.db["tracks"].count > 0) == (packed is as_columns)
+    assert assistant.importer.undo(first.key) == 0 and second.duplicates == len(before)
+    again = load(person, packed(fixes), "three")
+    assert (again.added, again.skipped) == (0, gone.records)
+
+
+@pytest.mark.parametrize("day", [0, 9], ids=["late", "live"])
+def test_others_can_write_while_a_place_is_looked_for_and_their_visits_go_too(assistant, person, monkeypatch, day):
+    load(person, [fix for day in range(1, 8) for fix in working_day(day)])
+    cafe, look = person.history.stays(moment(12.5, 1))[0].building, forgetting._sensed_visits
+    # One of these is too far out for the forgotten cells, so only the visit's own time can take it.
+    visit = dwell(CAFE, 14, 15, day)
+    visit[6] = visit[6]._replace(lat=north_of(CAFE, 70)[0], accuracy_m=80)
+
+    def look_while_a_phone_posts(person, building, since):
+        found = look(person, building, since)
+        if since == 0:
+            with assistant.reopen() as service, service.person("ana") as same:
+                assert same.history.record(visit, "phone") == len(visit)
+        return found
+
+    monkeypatch.setattr("assistant.store.database.BUSY_TIMEOUT_S", 0)
+    monkeypatch.setattr(forgetting, "_sensed_visits", look_while_a_phone_posts)
+    person.places.forget(cafe)
+    assert [fix for fix in ledger.fixes(person.db.conn) if clock(14, day) <= fix.time <= clock(15, day)] == []

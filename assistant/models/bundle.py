@@ -1,26 +1,25 @@
 """Handing one person their history, the models and their adapters, and taking those in on their own computer."""
 
-import sqlite3
-import tempfile
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError, NoHistoryError
+from assistant.errors import AssistantError, DiskFullError, NoHistoryError, store_fault
 from assistant.history.intake import catch_up
-from assistant.models.bundle_file import BadBundleError, Contents, pack, unpack
-from assistant.models.site_models import MODELS
+from assistant.models.bundle_file import Contents, pack, unpack
+from assistant.models.site_models import MODELS, shipped_model
 from assistant.person import Person
 from assistant.places.listing import COPIED_LIST
-from assistant.site.private_file import private_file
+from assistant.private_file import private_file
 from assistant.store import schema
-from assistant.store.database import make_private_folder, open_database, transaction
+from assistant.store.archive import BadArchiveError
+from assistant.store.database import make_private_folder, transaction
+from assistant.store.folder import erase_store_file, person_name
+from assistant.store.scratch import scratch_folder
 from assistant.times import instant, seconds
 from assistant.wifi_logs.storing import ORIGIN
-from global_model.checkpoint import shipped
 
 # Calendars stay behind, as their addresses may be secret and nobody at the other end chose to fetch them. So do alerts.
 _CARRIED = (schema.history.person, schema.models.person)
@@ -43,7 +42,7 @@ def write_bundle(person: Person, path: Path) -> Bundle:
     for model in MODELS:
         models[model] = site.models.serving(model)
         if models[model].preset.reads_site_keys:
-            models[model] = shipped(model)
+            models[model] = shipped_model(model)
             notes.append(
                 f"This site's {model} model lists other people or their places, so the bundle has the shipped one "
                 "instead. `wherenext personalize` fits an adapter to that."
@@ -67,29 +66,27 @@ def write_bundle(person: Person, path: Path) -> Bundle:
 
 def load_bundle(assistant: Assistant, path: Path, name: str | None = None) -> Bundle:
     """Adds a person, and replaces nothing. The bundle must first give a forecast in a scratch folder."""
-    make_private_folder(assistant.folder.path)
-    with tempfile.TemporaryDirectory(dir=assistant.folder.path, prefix=".bundle-") as folder:
-        received = Path(folder) / "received.db"
+    with scratch_folder(assistant.folder.path) as folder:
+        received = folder / "received.db"
         try:
             contents = unpack(path, received)
-            name = contents.name if name is None else name.strip()
+            name = person_name(contents.name if name is None else name)
             target = _free_file(assistant, name)
             with Assistant(folder, assistant.clock) as scratch, scratch.person(name, create=True) as trial:
                 _try_out(trial, received, contents)
                 notes = _adopt_models(assistant, trial, contents)
                 summary = _summary(trial, notes)
-        except BadBundleError as error:
+        except BadArchiveError as error:
             raise AssistantError(f"{path} cannot be loaded: {error}. Nothing was changed.") from error
         make_private_folder(target.parent)
-        scratch.folder.person_file(name).rename(_free_file(assistant, name))
+        erase_store_file(_free_file(assistant, name))  # a log left by a deleted file would be read as this one's
+        scratch.folder.person_file(name).rename(target)
     with assistant.person(name) as person, transaction(person.db):
         catch_up(person)  # with this folder's list of places
     return summary
 
 
 def _free_file(assistant: Assistant, name: str) -> Path:
-    if not name:
-        raise AssistantError("A person's name cannot be empty.")
     if (file := assistant.folder.person_file(name)).exists():
         raise AssistantError(f"There is already somebody called {name!r} here. Choose another name with --user.")
     return file
@@ -97,49 +94,38 @@ def _free_file(assistant: Assistant, name: str) -> Path:
 
 def _try_out(trial: Person, received: Path, contents: Contents) -> None:
     try:
-        _check_tables(received, trial.db)
         _copy_rows(received, trial.db)
         for checkpoint in contents.models.values():
             trial.assistant.models.install(checkpoint, 0)
         span = trial.history.span()
         if span is None:
-            raise BadBundleError("it holds no history")
+            raise BadArchiveError("it holds no history")
         trial.places.all()
         trial.adapters.status()
         asked = instant(seconds(span[1]) + 1)
         trial.forecaster.forecast(asked)
         trial.forecaster.next_visit(asked)
         if any(trial.adapters.discard_if_damaged(checkpoint) for checkpoint in contents.models.values()):
-            raise BadBundleError("an adapter in it is damaged")
-    except (BadBundleError, OSError):
+            raise BadArchiveError("an adapter in it is damaged")
+    except (BadArchiveError, DiskFullError, OSError):
         raise
     except Exception as error:  # rows that someone else wrote can fail in any way
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+        if isinstance(store_fault(error), DiskFullError):
             raise
-        raise BadBundleError("its history or its models are damaged") from error
-
-
-def _check_tables(received: Path, ours: Database) -> None:
-    """Brings it to our schema and holds it to that: a view or a trigger would be someone else's code."""
-    definitions = "SELECT name, sql FROM sqlite_master"
-    with closing(sqlite3.connect(received)) as theirs:
-        theirs.execute("PRAGMA trusted_schema = OFF")
-        code = "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR rootpage = 0"
-        if theirs.execute(code).fetchone() or theirs.execute("PRAGMA quick_check").fetchone() != ("ok",):
-            raise BadBundleError("its history is damaged")
-    try:
-        with open_database(received, schema.PERSON) as migrated:
-            same = set(migrated.execute(definitions)) == set(ours.execute(definitions))
-    except AssistantError:
-        same = False
-    if not same:
-        raise BadBundleError("its history is not in the form that this wherenext keeps. Use one version at both ends")
+        raise BadArchiveError("its history or its models are damaged") from error
 
 
 def _adopt_models(assistant: Assistant, trial: Person, contents: Contents) -> list[str]:
     """A model serves a whole folder, so the bundle's is taken only where it displaces nobody's."""
     notes = []
-    for model, checkpoint in contents.models.items():
+    for model in MODELS:
+        if (checkpoint := contents.models.get(model)) is None:
+            trial.adapters.discard_for(model)
+            notes.append(
+                f"The bundle's {model} model is from a version of wherenext that read histories differently, and was "
+                "left out. `wherenext personalize` fits an adapter to the one in use."
+            )
+            continue
         if checkpoint.id == assistant.models.serving_id(model):
             continue
         if not assistant.folder.person_files() and assistant.models.trained_until(model) is None:

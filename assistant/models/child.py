@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from assistant.api import Assistant
@@ -38,13 +39,19 @@ def run_in_child(
     ):
         assert child.stdin and child.stdout
         try:
-            child.stdin.write(json.dumps(request).encode() + b"\n")
-            child.stdin.flush()
+            with suppress(BrokenPipeError):  # it has died already, and its status says so below
+                child.stdin.write(json.dumps(request).encode() + b"\n")
+                child.stdin.flush()
             results = _listen(child.stdout, progress)
         except BaseException:
             child.kill()
             raise
-        if child.wait():
+        if child.wait() < 0:
+            raise AssistantError(
+                f"Training was ended by signal {-child.returncode}, perhaps for want of memory. What it had finished "
+                "is saved; run it again to go on."
+            )
+        if child.returncode:
             log.seek(0)
             last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise AssistantError(f"Training stopped unexpectedly ({last_words or f'exit status {child.returncode}'}).")

@@ -3,34 +3,36 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError, NoHistoryError, store_errors
+from assistant.errors import AssistantError, DiskFullError, NoHistoryError, describe, store_errors
 from assistant.models.site_models import MODELS, Outcome
 from assistant.models.subjects import is_sparse, last_instant, subject_of, with_site_keys
 from assistant.person import Person
 from assistant.progress import Progress
-from assistant.store import schema
-from assistant.store.database import open_database
-from assistant.store.profile import Profile
-from assistant.times import instant
+from assistant.store.profile import name_in
+from assistant.times import instant, seconds
+from assistant.wifi_logs.storing import ORIGIN, SITE
 from global_model.checkpoint import Checkpoint
 from global_model.questions import Subject
+from global_model.trajectory import DAY
 from personalize.batch import LocalProcesses, ThisProcess, Workers, cores
 from personalize.cluster import Cluster, ClusterError, DaskWorkers
 from personalize.job import Job, Verdict, too_little
 
 LATEST_STAYS = 3000  # older ones describe another life
+LONGEST_RESERVE_S = 14 * DAY
 
 
 @dataclass(frozen=True)
 class _Attempt:
     user: str
     base: Checkpoint
+    since: int
     until: int
     history: str
     generation: str | None
@@ -85,7 +87,7 @@ class _Run:
         for who in self._people:
             jobs, name = [], None
             with self._apart(who.name if isinstance(who, Path) else who):
-                name = _name_in(who) if isinstance(who, Path) else who
+                name = name_in(who) if isinstance(who, Path) else who
             if name is not None:
                 with self._apart(name), self._assistant.person(name) as person:
                     jobs = self._jobs_for(person)
@@ -96,7 +98,10 @@ class _Run:
 
     def _jobs_for(self, person: Person) -> list[tuple[_Attempt, Job]]:
         user, until, generation = person.name, instant(self._until), person.adapters.generation()
-        subject = subject_of(person, until, latest=LATEST_STAYS, for_training=True)
+        latest, (expired, reserve) = LATEST_STAYS, _retention(person)
+        if expired:
+            latest = int((person.history.trajectory(until, latest=latest).start >= expired + reserve).sum())
+        subject = subject_of(person, until, latest=latest, for_training=True)
         stays, jobs = subject.trajectory, []
         if not len(stays):
             raise NoHistoryError(f"{user} has no history to learn from by then. Add some with `wherenext import FILE`.")
@@ -104,7 +109,11 @@ class _Run:
             base = self._assistant.models.serving(model)
             person.adapters.discard_if_damaged(base)
             serving, _ = person.adapters.serving(base, until)
-            attempt = _Attempt(user, base, last_instant(subject), _fingerprint(subject), generation)
+            if person.adapters.learned_before(model, expired + reserve // 2):
+                serving = None  # it is about to be discarded, so a successor need only beat the global model
+            attempt = _Attempt(
+                user, base, int(stays.start[0]), last_instant(subject), _fingerprint(subject), generation
+            )
             if refusal := too_little(stays):
                 self._outcomes.append(_outcome(user, model, refusal))
             elif person.adapters.was_tried(base, attempt.history):
@@ -118,9 +127,8 @@ class _Run:
     def _save(self, attempt: _Attempt, verdict: Verdict) -> None:
         if not verdict.failed:
             with self._assistant.person(attempt.user) as person:
-                if not person.adapters.record(
-                    attempt.base, verdict, attempt.until, attempt.history, attempt.generation
-                ):
+                seen = (attempt.until, attempt.history, attempt.generation, attempt.since)
+                if not person.adapters.record(attempt.base, verdict, *seen):
                     verdict = Verdict(None, "some of the history was forgotten during the fit")
         self._outcomes.append(_outcome(attempt.user, attempt.base.preset.model, verdict))
 
@@ -131,12 +139,10 @@ class _Run:
             with store_errors():
                 yield
         except Exception as error:
-            if len(self._people) == 1:
+            if len(self._people) == 1 or isinstance(error, DiskFullError):
                 raise
-            reason = str(error) if isinstance(error, AssistantError) else f"{type(error).__name__}: {error}"
-            self._outcomes.append(
-                Outcome(user, model, False, None, None, reason, not isinstance(error, NoHistoryError))
-            )
+            failed = not isinstance(error, NoHistoryError)
+            self._outcomes.append(Outcome(user, model, False, None, None, describe(error), failed))
 
     def _report(self) -> None:
         done, total = self._read - len(self._fits_left), len(self._people)
@@ -146,9 +152,15 @@ class _Run:
             self._progress(f"Fitting adapters: {done:,} of {total:,} people", done, total)
 
 
-def _name_in(file: Path) -> str | None:
-    with closing(open_database(file, schema.PERSON)) as db:
-        return Profile(db).get("name")
+def _retention(person: Person) -> tuple[int, int]:
+    """The time before which their records are erased, and how many seconds after it a fit leaves out.
+
+    An adapter goes with the first record that it learned from, so without that reserve it would not last a day.
+    """
+    days = person.profile.get(ORIGIN) == SITE and person.assistant.site_logs.retention_days
+    if not days:
+        return 0, 0
+    return seconds(person.assistant.clock()) - days * DAY, min(days * DAY // 4, LONGEST_RESERVE_S)
 
 
 def _fingerprint(subject: Subject) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
     from personalize.cluster import Cluster
 
 MODELS = ("transformer", "deepmove")
+
+
+class UnusableModelError(AssistantError):
+    """A global model is damaged, or does not fit this version."""
 
 
 @dataclass(frozen=True)
@@ -65,18 +71,13 @@ class SiteModels:
     def serving(self, model: str) -> Checkpoint:
         own = self._own_id(model)
         if own is None:
-            return shipped(model)
+            return shipped_model(model)
         if own not in self._loaded:
-            query = "SELECT settings, weights, graph FROM models WHERE model = ?"
-            try:
-                self._loaded[own] = Checkpoint.parse(*self._assistant.site_db.execute(query, [model]).fetchone())
-            except ValueError as error:
-                remedy = "Run `wherenext train` again, or `wherenext train --reset` for the shipped one."
-                raise AssistantError(f"This folder's {model} model is damaged. {remedy}") from error
+            self._loaded[own] = self._read_own(model)
         return self._loaded[own]
 
     def serving_id(self, model: str) -> str:
-        return self._own_id(model) or shipped(model).id
+        return self._own_id(model) or shipped_model(model).id
 
     def trained_until(self, model: str) -> datetime | None:
         """The last instant that this folder's own model learned from or was checked on; None for the shipped one."""
@@ -84,9 +85,11 @@ class SiteModels:
         return instant(row[0]) if row else None
 
     def install(self, checkpoint: Checkpoint, trained_until: int) -> None:
+        from assistant.models.probe import answers_of
+
         row = [checkpoint.preset.model, checkpoint.id, trained_until]
-        parts = [checkpoint.settings, checkpoint.weights, checkpoint.graph]
-        self._assistant.site_db.execute("REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?)", row + parts)
+        parts = [checkpoint.settings, checkpoint.weights, checkpoint.graph, json.dumps(answers_of(checkpoint))]
+        self._assistant.site_db.execute("REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?, ?)", row + parts)
 
     def reset(self, model: str | None = None) -> None:
         """Goes back to the shipped model, or to both."""
@@ -153,6 +156,29 @@ class SiteModels:
         }
         return [Training(**result) for result in run_in_child(self._assistant, "train", arguments, progress)]
 
+    def _read_own(self, model: str) -> Checkpoint:
+        from assistant.models.probe import still_answers
+
+        query = "SELECT answers, settings, weights, graph FROM models WHERE model = ?"
+        answers, *parts = self._assistant.site_db.execute(query, [model]).fetchone()
+        with suppress(ValueError, AttributeError, TypeError):
+            if still_answers(checkpoint := Checkpoint.parse(*parts), json.loads(answers)):
+                return checkpoint
+        raise UnusableModelError(
+            f"This folder's {model} model is damaged, or was trained by a version of wherenext that read histories "
+            "differently. Run `wherenext train` again, or `wherenext train --reset` for the shipped one."
+        )
+
     def _own_id(self, model: str) -> str | None:
         row = self._assistant.site_db.execute("SELECT id FROM models WHERE model = ?", [model]).fetchone()
         return row[0] if row else None
+
+
+def shipped_model(model: str) -> Checkpoint:
+    try:
+        return shipped(model)
+    except (ValueError, OSError) as error:
+        raise UnusableModelError(
+            f"The {model} model that came with wherenext is damaged or missing. Install wherenext again; your data "
+            "is not affected."
+        ) from error

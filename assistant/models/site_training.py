@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 
 from assistant.api import Assistant
 from assistant.errors import AssistantError, NoHistoryError
-from assistant.models.site_models import MODELS, Training
+from assistant.models.site_models import MODELS, Training, UnusableModelError, shipped_model
 from assistant.models.subjects import is_sparse, last_instant, subject_of, with_site_keys
 from assistant.progress import Progress
 from assistant.times import instant
-from global_model.checkpoint import shipped
+from global_model.checkpoint import Checkpoint
 from global_model.examples import split
 from global_model.preset import Preset
 from global_model.presets import PRESETS
@@ -40,7 +41,7 @@ def train_site(
         subjects = everyone(assistant, chosen, until, progress)
         if subjects:
             trained_any = True
-            anew = from_scratch or chosen != shipped(name).preset
+            anew = from_scratch or chosen != shipped_model(name).preset
             yield _train(assistant, chosen, subjects, progress, preset is not None, anew, steps, cpu_minutes, seed)
     if not trained_any:
         need = "stays that cover most of the day (try --model deepmove)" if model == "transformer" else "any history"
@@ -106,7 +107,7 @@ def _train(
         progress(f"Training {preset.model}" + (f", held-back log-loss {loss:.3f}" if loss else ""), step, of)
 
     try:
-        start = None if from_scratch else load_network(shipped(preset.model), grown_to=preset)
+        start = None if from_scratch else load_network(shipped_model(preset.model), grown_to=preset)
         limit = cpu_minutes or math.inf
         trained = train(
             preset, earlier, latest, schedule=schedule, start_from=start, seed=seed, cpu_minutes=limit, report=report
@@ -116,18 +117,28 @@ def _train(
 
     before, kept, reason = None, True, "its preset was asked for by name"
     if not named:
-        # A preset with tables asks other questions, so its loss cannot be compared: the shipped model stands in.
-        rival = assistant.models.serving(preset.model)
-        rival = rival if rival.preset.name == preset.name else shipped(preset.model)
+        rival, is_usable = _rival(assistant, preset)
         if trained.loss is None:
             kept, reason = False, "there were too few stays to hold any back and check it"
         else:
             before = mean_surprise(load_network(rival), check_batches(rival.preset, latest))
             kept = trained.loss < before
             reason = f"it {'beat' if kept else 'did not beat'} the model in use on the held-back days"
+        if not (kept or is_usable):
+            assistant.models.reset(preset.model)
+            reason += "; the shipped model now serves, as this folder's own could not be used"
     if kept:
         progress("Exporting to ONNX", 0, None)
         checkpoint = to_checkpoint(preset, trained.network, check_batches(preset, earlier, 1)[0])
         assistant.models.install(checkpoint, max(map(last_instant, subjects)))
     reason += "; the time limit cut it short" * trained.cut_short
     return Training(preset.model, preset.name, len(subjects), trained.steps, kept, before, trained.loss, reason)
+
+
+def _rival(assistant: Assistant, preset: Preset) -> tuple[Checkpoint, bool]:
+    """What a new model must beat, and whether the one in use works at all."""
+    with suppress(UnusableModelError):
+        serving = assistant.models.serving(preset.model)
+        # A preset with tables asks other questions, so its loss cannot be compared: the shipped model stands in.
+        return serving if serving.preset.name == preset.name else shipped_model(preset.model), True
+    return shipped_model(preset.model), False

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError, store_errors
+from assistant.errors import describe
 from assistant.models.peft_export import export_adapters
 from assistant.models.personalizing import personalize_people
 from assistant.models.site_training import train_site
@@ -23,6 +23,7 @@ TASKS: dict[str, Callable[..., Iterator[Any]]] = {
 
 
 def main() -> None:
+    os.umask(0o077)  # for what libraries write
     request = json.loads(sys.stdin.readline())
     # Whatever a library prints goes to the log, not between our messages.
     messages = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
@@ -35,12 +36,12 @@ def main() -> None:
         print(json.dumps(message), file=messages, flush=True)
 
     try:
-        with store_errors(), Assistant(request["home"], lambda: instant(request["now"])) as assistant:
+        with Assistant(request["home"], lambda: instant(request["now"])) as assistant:
             task = TASKS[request["task"]]
             for result in task(assistant, lambda *progress: send(progress=progress), **request["arguments"]):
                 send(result=asdict(result))
-    except (AssistantError, OSError) as error:
-        send(error=str(error))
+    except Exception as error:
+        send(error=describe(error))
 
 
 def _end_with_caller() -> None:

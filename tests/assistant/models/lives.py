@@ -1,8 +1,13 @@
 """Generated people, imported into a store."""
 
+import numpy as np
+
 from assistant.records import ReportedStay
-from assistant.times import instant
+from assistant.times import instant, seconds
+from global_model.adapter import Adapter
+from global_model.predictor import predictor
 from global_model.trajectory import DAY, HOUR
+from personalize.job import Verdict
 from tests.global_model.people import MONDAY, commuter
 
 NAMES = {1: "Home", 2: "Mill Lane", 3: "Corner Cafe", 4: "Gym"}
@@ -35,3 +40,10 @@ def alternating(days):
 def imported(assistant, records, user="ana"):
     assistant.importer.import_records(records, source="generated", user=user)
     return assistant.person(user)
+
+
+def give_adapter(person, base):
+    rng = np.random.default_rng(0)
+    shapes = {name: zeros.shape for name, zeros in predictor(base)._zeros.items()}
+    adapter = Adapter({name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}, (2, 1))
+    person.adapters.record(base, Verdict(adapter, "", 1.0, 0.9), seconds(moment(28)), "", person.adapters.generation())

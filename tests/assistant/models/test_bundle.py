@@ -2,7 +2,6 @@ import json
 import random
 import sqlite3
 import stat
-import zipfile
 from contextlib import closing
 from dataclasses import replace
 from unittest.mock import Mock
@@ -11,29 +10,21 @@ import numpy as np
 import pytest
 
 from assistant import Assistant, AssistantError
-from assistant.models import bundle_file
+from assistant.models import probe
 from assistant.models.bundle import load_bundle, write_bundle
 from assistant.models.peft_export import export_adapters
 from assistant.progress import no_progress
 from assistant.records import ReportedStay
+from assistant.store import archive
 from assistant.times import seconds
-from global_model.adapter import Adapter
 from global_model.checkpoint import Checkpoint, digest, shipped
 from global_model.deepmove.paper import PaperDeepMove
 from global_model.examples import stack
-from global_model.predictor import predictor
-from personalize.job import Verdict
-from tests.assistant.models.lives import commuting, imported, moment
+from tests.assistant.archives import members, repack
+from tests.assistant.models.lives import commuting, give_adapter, imported, moment
 
 NOW = moment(29, 8)
 MODELS = ("transformer", "deepmove")
-
-
-def give_adapter(person, base):
-    rng = np.random.default_rng(0)
-    shapes = {name: zeros.shape for name, zeros in predictor(base)._zeros.items()}
-    adapter = Adapter({name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}, (2, 1))
-    person.adapters.record(base, Verdict(adapter, "", 1.0, 0.9), seconds(moment(28)), "", person.adapters.generation())
 
 
 def sites_own(model):
@@ -60,19 +51,6 @@ def bundled(ana, tmp_path):
 def laptop(tmp_path):
     with Assistant(tmp_path / "laptop") as opened:
         yield opened
-
-
-def members(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def repack(path, changes):
-    changed = members(path) | changes
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in changed.items():
-            if content is not None:
-                archive.writestr(name, content)
 
 
 def assert_refused(laptop, path, message):
@@ -119,7 +97,9 @@ def test_it_holds_nothing_of_anyone_else_nothing_forgotten_and_no_pickle(assista
     assert {name.rpartition(".")[2] for name in packed} == {"json", "db", "safetensors", "onnx"}
 
 
-def test_a_model_with_a_table_of_people_stays_at_the_site(assistant, ana, laptop, tmp_path):
+def test_a_model_with_a_table_of_people_stays_at_the_site(assistant, ana, laptop, tmp_path, monkeypatch):
+    real = probe.answers_of
+    monkeypatch.setattr(probe, "answers_of", lambda model: (1,) if model.graph == b"graph" else real(model))
     paper = Checkpoint(digest(b"people"), PaperDeepMove(places=(5, 6), people=(7, 8)), b"people", b"graph")
     assistant.models.install(paper, 0)
     ana.db.execute("UPDATE adapters SET base = ? WHERE model = 'deepmove'", [paper.id])
@@ -153,10 +133,19 @@ def test_it_does_not_take_the_model_from_under_someone_else(assistant, ana, lapt
     assert laptop.models.serving("transformer") == shipped("transformer") and laptop.people() == ["ana", "ben"]
 
 
+def test_a_model_that_this_version_would_misread_is_left_out(bundled, laptop):
+    facts = json.loads(members(bundled)["bundle.json"])
+    facts["answers"]["deepmove"][0] += 0.01
+    repack(bundled, {"bundle.json": json.dumps(facts)})
+    loaded = load_bundle(laptop, bundled)
+    assert loaded.adapters == ("transformer",) and "left out" in loaded.notes[0]
+    assert laptop.person().forecaster.next_visit(NOW).places
+
+
 def manifest(**changes):
     return {
         "bundle.json": json.dumps(
-            {"format": "wherenext bundle", "version": 1, "name": "ana", "trained_until": {}} | changes
+            {"format": "wherenext bundle", "version": 1, "name": "ana", "trained_until": {}, "answers": {}} | changes
         )
     }
 
@@ -184,7 +173,7 @@ def test_a_bad_member_is_named_and_changes_nothing(bundled, laptop, changes, mes
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("CREATE TRIGGER t AFTER INSERT ON stays BEGIN DELETE FROM fixes; END", "history is damaged"),
+        ("CREATE TRIGGER t AFTER INSERT ON stays BEGIN DELETE FROM fixes; END", "person.db is damaged"),
         ("ALTER TABLE stays ADD COLUMN extra", "not in the form"),
         ("UPDATE adapters SET weights = x'00'", "adapter in it is damaged"),
         ("DELETE FROM buildings", "damaged|no history"),
@@ -205,7 +194,7 @@ def test_a_bundle_that_is_cut_short_garbled_or_too_large_is_refused(bundled, lap
             bundled.write_bytes(damaged)
             assert_refused(laptop, bundled, "cannot be loaded")
     bundled.write_bytes(whole)
-    monkeypatch.setattr(bundle_file, "_ALWAYS_FITS", 2**20)
+    monkeypatch.setattr(archive, "_ALWAYS_FITS", 2**20)
     repack(bundled, {"person.db": bytes(2**22)})
     assert_refused(laptop, bundled, "too large")
 

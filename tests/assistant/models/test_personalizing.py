@@ -1,3 +1,4 @@
+import errno
 import json
 import math
 import time
@@ -6,10 +7,15 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from assistant.errors import DiskFullError
+from assistant.models import personalizing
 from assistant.models.personalizing import personalize_people
 from assistant.progress import no_progress
 from assistant.times import seconds
+from global_model.adapter import Adapter
 from global_model.checkpoint import shipped
+from global_model.predictor import predictor
+from personalize import batch
 from personalize.job import Verdict
 from tests.assistant.models.lives import alternating, commuting, imported, moment
 
@@ -117,7 +123,7 @@ def test_a_run_that_is_killed_goes_on_from_where_it_was(assistant, cli):
 def test_a_damaged_adapter_is_fitted_again_though_nothing_is_new(assistant):
     ana, base = imported(assistant, commuting(check_ins=True)), shipped("deepmove")
     personalize(assistant, "ana")
-    ana.db.execute("REPLACE INTO adapters VALUES ('deepmove', ?, 0, 0, 1, 1, x'00')", [base.id])
+    ana.db.execute("REPLACE INTO adapters VALUES ('deepmove', ?, 0, 0, 0, 1, 1, x'00', '')", [base.id])
     assert personalize(assistant, "ana")["ana", "deepmove"].loss_after
     assert ana.adapters.serving(base, moment(42))[1] is None
 
@@ -131,3 +137,61 @@ def test_raising_from_progress_cancels(assistant):
     with pytest.raises(KeyboardInterrupt):
         assistant.models.personalize(["ana"], progress=cancel)
     assert ana.adapters.due()
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Every fit wins at once. These tests are about which stays it is given, and what becomes of it."""
+    jobs = []
+
+    def win(job):
+        jobs.append(job)
+        return Verdict(Adapter(dict(predictor(job.base)._zeros), ()), "won", 1.0, 0.9)
+
+    monkeypatch.setattr(batch, "fit_alone", win)
+    return jobs
+
+
+def test_under_a_retention_period_an_adapter_lasts_until_a_record_that_it_saw_expires(assistant, fits):
+    ana = imported(assistant, commuting(days=63, check_ins=True))
+    ana.profile.set("origin", "site")
+
+    def expire_on(day):
+        assistant.clock = lambda: moment(day)
+        assistant.site_logs.set_retention(32)
+        return len(ana.adapters.status())
+
+    def fit():
+        list(personalize_people(assistant, no_progress, ["ana"], seconds(assistant.clock()), gently=True))
+
+    expire_on(42)
+    fit()
+    assert seconds(moment(18)) <= fits[0].subject.trajectory.start[0] < seconds(moment(19))
+    assert (expire_on(44), expire_on(49), expire_on(52)) == (1, 1, 0)
+
+    fit()
+    expire_on(53)
+    fit()
+    assert expire_on(58) == 1
+    fit()
+    assert [job.serving is not None for job in fits] == [False, False, True, False], "one about to go is no rival"
+
+
+def test_an_adapter_from_when_the_clock_was_ahead_is_fitted_again(assistant, fits):
+    ana = imported(assistant, commuting(check_ins=True))
+    personalize(assistant, "ana")
+    assert not ana.adapters.due()
+    assistant.clock = lambda: moment(20)
+    assert ana.adapters.due()
+
+
+def test_a_full_disk_ends_a_batch_at_once(assistant, fits, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for name in ("ana", "ben", "cy"):
+        imported(assistant, commuting(check_ins=True), name)
+    monkeypatch.setattr(personalizing._Run, "_save", full)
+    with pytest.raises(DiskFullError):
+        personalize(assistant, "ana", "ben", "cy")
+    assert len(fits) == 1

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from assistant import AssistantError
+from assistant import Assistant, AssistantError
+from assistant.models.bundle import load_bundle, write_bundle
 from assistant.models.site_training import configured, train_site
 from assistant.progress import no_progress
 from assistant.records import ReportedStay
@@ -35,7 +36,7 @@ def test_a_named_preset_serves_until_it_is_reset(assistant, cli):
     assert assistant.models.serving("transformer") == shipped("transformer")
 
 
-def test_a_site_model_learns_its_busy_places_and_roles_and_nothing_private(assistant):
+def test_a_site_model_learns_its_busy_places_and_roles_and_nothing_private(assistant, tmp_path):
     for seed, role in enumerate(["staff", "staff", "staff", "dean"]):
         own = ReportedStay(seconds(moment(-1)), seconds(moment(-1, 1)), 0, f"Flat {seed}")
         imported(assistant, [own, *commuting(days=10, seed=seed)], f"p{seed}").profile.set("role", role)
@@ -45,6 +46,11 @@ def test_a_site_model_learns_its_busy_places_and_roles_and_nothing_private(assis
     assert load_network(checkpoint).vectors.site.weight[1:].abs().sum(-1).min() > 0
     person = assistant.person("p0")
     as_staff = person.forecaster.next_visit(moment(9, 10))
+    write_bundle(person, tmp_path / "bundle")
+    with Assistant(tmp_path / "laptop") as laptop:
+        assert load_bundle(laptop, tmp_path / "bundle", "me").notes == ()
+        assert laptop.models.serving("deepmove") == checkpoint
+        assert laptop.person().forecaster.next_visit(moment(9, 10)) == as_staff
     person.profile.set("role", "visitor")
     assert as_staff.places[0].building.name == "Corner Cafe"
     assert person.forecaster.next_visit(moment(9, 10)).p_new != as_staff.p_new
@@ -54,6 +60,15 @@ def test_a_model_that_loses_on_the_held_back_days_does_not_serve(assistant):
     imported(assistant, commuting(check_ins=True))
     (result,) = train_site(assistant, no_progress, None, None, seconds(moment(28)), {}, True, 1, None, 0)
     assert (result.model, result.kept) == ("deepmove", False) and result.loss_after > result.loss_before
+    assert assistant.models.serving("deepmove") == shipped("deepmove")
+
+
+def test_training_again_mends_a_damaged_model_even_if_it_loses(assistant):
+    imported(assistant, commuting(check_ins=True))
+    assistant.models.install(shipped("deepmove"), 0)
+    assistant.site_db.execute("UPDATE models SET weights = x'00'")
+    (result,) = train_site(assistant, no_progress, None, None, seconds(moment(28)), {}, True, 1, None, 0)
+    assert not result.kept and "shipped model now serves" in result.reason
     assert assistant.models.serving("deepmove") == shipped("deepmove")
 
 

@@ -1,14 +1,16 @@
 """The `wherenext` command: its sections, and the one place where errors become messages."""
 
+import sys
 from typing import Any
 
 import click
 
 from assistant import AssistantError
-from assistant.errors import store_errors
+from assistant.errors import describe, store_errors
 from tui.commands import (
     alerts,
     app,
+    backup,
     bundles,
     calendars,
     evaluate,
@@ -21,11 +23,11 @@ from tui.commands import (
     site,
 )
 from tui.commands.options import user_option
-from tui.output import printable
+from tui.output import printable, warn
 
 SECTIONS = {
     "Start": app.COMMANDS,
-    "History": history.COMMANDS + places.COMMANDS,
+    "History": history.COMMANDS + places.COMMANDS + backup.COMMANDS,
     "Forecasts": forecasts.COMMANDS,
     "Calendars and alerts": calendars.COMMANDS + alerts.COMMANDS,
     "The service": service.COMMANDS,
@@ -41,9 +43,28 @@ EXAMPLES = """Examples:
   wherenext calendar add work.ics      # and your calendar
   wherenext                            # open the app
   wherenext forecast --help            # each command has its own help"""
+BUG_STATUS = 70
 
 
 class Wherenext(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """As a program. Bytes that went bad inside a valid file can raise anything, and a traceback can quote them."""
+        try:
+            return super().__call__(*arguments, **options)
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            warn(f"Error: {describe(error)} `wherenext doctor` checks the files; PYTHONDEVMODE=1 shows a traceback.")
+            sys.exit(BUG_STATUS)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            if len(args) == 1:
+                click.echo(ctx.get_help())
+                ctx.exit()
+            args = [*args[1:], "--help"]
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with store_errors():
@@ -51,7 +72,7 @@ class Wherenext(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when a pager closes the pipe.
         except (AssistantError, OSError) as error:
-            raise click.ClickException(printable(str(error), lines=True)) from error
+            raise click.ClickException(printable(describe(error), lines=True)) from error
         except UnicodeEncodeError as error:
             raise click.ClickException(
                 f"Some of the text is not valid {error.encoding.upper()}. Set the terminal to UTF-8."

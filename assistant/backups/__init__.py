@@ -1,0 +1,1 @@
+"""Backing a data folder up to one file, and restoring it."""

@@ -1,0 +1,100 @@
+"""What a restore must not undo: forgetting, pauses, opt-outs, the retention period, and alerts already sent."""
+
+from __future__ import annotations
+
+import secrets
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from sqlite_utils import Database
+
+from assistant.errors import AssistantError, DamagedError, store_fault
+from assistant.history.forgetting import forget_again
+from assistant.history.tombstones import Buried
+from assistant.models.adapters import GENERATION
+from assistant.person import Person
+from assistant.store.database import connect, transaction
+from assistant.wifi_logs.registry import FINGERPRINT, RETENTION, Owners, Registry
+
+Facts = TypeVar("Facts")
+
+_ALERT = "id, at, kind, quiet, expires, event_key, event_start, follows"
+
+
+def read_if_possible(file: Path, read: Callable[[Database], Facts]) -> Facts | None:
+    """The file is about to be replaced, so it may be damaged or of another version. It is never written to."""
+    if not file.exists():
+        return None
+    try:
+        with Database(connect(file), execute_plugins=False) as db:
+            db.execute("BEGIN")
+            return read(db)
+    except (sqlite3.Error, ValueError) as error:
+        if isinstance(store_fault(error), DamagedError | None):
+            return None
+        raise
+
+
+@dataclass(frozen=True)
+class PersonFacts:
+    buried: Buried
+    cursor: int
+    alerts: list[tuple[object, ...]]  # those that could still fall due
+
+    @classmethod
+    def of(cls, db: Database, now: int) -> PersonFacts:
+        cursor = db.execute("SELECT total(seq) FROM sqlite_sequence WHERE name = 'alerts'").fetchone()[0]
+        alerts = db.execute(f"SELECT {_ALERT} FROM alerts WHERE expires > ? ORDER BY cursor", [now]).fetchall()
+        return cls(Buried.of(db), int(cursor), alerts)
+
+    def apply(self, person: Person) -> int:
+        """Gives the number of records that it erased."""
+        erased = forget_again(person, self.buried).records
+        conn = person.db.conn
+        with transaction(person.db):
+            # A running service shows only the alerts that are numbered above the last it saw.
+            cursor = max(self.cursor, PersonFacts.of(person.db, 0).cursor)
+            conn.execute("DELETE FROM sqlite_sequence WHERE name = 'alerts'")
+            conn.execute("INSERT INTO sqlite_sequence VALUES ('alerts', ?)", [cursor])
+            conn.executemany(
+                f"""INSERT OR IGNORE INTO alerts ({_ALERT}, title, text, places, dismissed, erased)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', '', '[]', 1, 1)""",
+                self.alerts,
+            )
+            person.profile.set(GENERATION, secrets.token_hex(8))  # a fit that is under way saw another history
+        return erased
+
+
+@dataclass(frozen=True)
+class SiteFacts:
+    in_use: bool  # a forecast leaves an empty file behind, which is nobody's work
+    fingerprint: str | None
+    retention_days: str | None
+    opt_outs: dict[str, int]
+    devices: dict[int, Owners]  # of those who opted out
+
+    @classmethod
+    def of(cls, db: Database) -> SiteFacts:
+        registry, tables = Registry(db), (table for table in db.table_names() if not table.startswith("_"))
+        in_use = any(db.execute(f'SELECT 1 FROM "{table}"').fetchone() for table in tables)
+        opt_outs = registry.opt_outs()
+        devices = {device: registry.owners(device) for person in opt_outs for device in registry.devices_of(person)}
+        return cls(in_use, registry.fact(FINGERPRINT), registry.fact(RETENTION), opt_outs, devices)
+
+    def apply(self, db: Database) -> None:
+        registry = Registry(db)
+        with transaction(db):
+            if len({self.fingerprint, registry.fact(FINGERPRINT)} - {None}) > 1:
+                raise AssistantError(
+                    "The backup's ids were made with another site key than this folder's, so the two cannot be "
+                    "mixed. Set WHERENEXT_HOME to an empty folder and restore it there. Nothing was changed."
+                )
+            for key, value in ((FINGERPRINT, self.fingerprint), (RETENTION, self.retention_days)):
+                registry.set_fact(key, value or registry.fact(key))
+            for device, owners in self.devices.items():
+                registry.add_logins(device, owners, set(self.opt_outs))
+            for person, since in self.opt_outs.items():
+                registry.opt_out(person, since)

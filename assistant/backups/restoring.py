@@ -1,0 +1,138 @@
+"""Restoring. The backup is unpacked, checked and brought up to date in a scratch folder before anything changes."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from assistant.api import Assistant
+from assistant.backups.backup_file import Manifest, unpack
+from assistant.backups.lasting import PersonFacts, SiteFacts, read_if_possible
+from assistant.backups.replacing import put_in_place
+from assistant.errors import AssistantError
+from assistant.progress import Progress
+from assistant.settings import change_settings, entries, load_settings, stays_here
+from assistant.store.database import connect
+from assistant.store.profile import Profile
+from assistant.store.scratch import scratch_folder
+from assistant.times import seconds
+
+
+@dataclass
+class Restoring:
+    assistant: Assistant
+    manifest: Manifest
+    replace: bool
+    progress: Progress
+    people: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    site: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def run(self, path: Path, user: str | None) -> None:
+        folder, names = self.assistant.folder, sorted(self.manifest.people) if user is None else [user]
+        self.kept = [] if self.replace else [name for name in names if self._is_here(name)]
+        wanted = set(names) - set(self.kept)
+        with (
+            scratch_folder(folder.path) as scratch,
+            Assistant(scratch, self.assistant.clock) as staged,
+            self.assistant.site_logs.alone(self.progress),  # so nobody opts out meanwhile
+        ):
+            present = read_if_possible(folder.site_file, SiteFacts.of)
+            self._choose_site(present, offered=user is None and self.manifest.site)
+            unpack(path, staged.folder, wanted, self.site, self.progress)
+            if not (wanted or (self.site and (self.replace or SiteFacts.of(staged.site_db).in_use))):
+                raise AssistantError(self._why_nothing(path))
+            self._stage_site(staged, present)
+            if user is None:
+                self._restore_settings()
+            staying = [name for name in names if name in wanted and staged.folder.person_file(name).exists()]
+            if gone := len(wanted) - len(staying):
+                self.notes.append(f"People left out because they opted out, or all their records expired: {gone:,}.")
+            if self.site:
+                self._restore_site(staged)
+            for done, name in enumerate(staying):
+                self.progress("Restoring", done, len(staying))
+                self._restore_person(staged, name)
+
+    def _is_here(self, name: str) -> bool:
+        """A damaged file counts, as something may yet be saved from it. One that was never named does not."""
+        file = self.assistant.folder.person_file(name)
+        unnamed = read_if_possible(file, lambda db: not db.table_names() or Profile(db).get("name") is None)
+        return file.exists() and not unnamed
+
+    def _choose_site(self, present: SiteFacts | None, *, offered: bool) -> None:
+        is_here = present.in_use if present else self.assistant.folder.site_file.exists()
+        self.site = offered and (self.replace or not is_here)
+        if offered and not self.site:
+            self.notes.append("The shared places, models and log records that are here were kept.")
+        if self.site and is_here and not present:
+            self.notes.append("The old site.db could not be read. Repeat any opt-out made since the backup.")
+
+    def _why_nothing(self, path: Path) -> str:
+        if not self.kept:
+            return f"{path} holds nothing that is missing here. Nothing was changed; --replace would change that."
+        who = repr(self.kept[0]) if len(self.kept) == 1 else f"each of its {len(self.kept):,} people"
+        return (
+            f"There is already a file for {who}, so nothing was changed. "
+            "With --replace the backup takes its place, and what was stored since is lost."
+        )
+
+    def _stage_site(self, staged: Assistant, present: SiteFacts | None) -> None:
+        """The site's file as it will be. Under it the opt-outs and the retention period erase what they should."""
+        if self.site and present:
+            present.apply(staged.site_db)
+        elif not self.site and self.assistant.folder.site_file.exists():
+            with closing(connect(staged.folder.site_file)) as copy:
+                self.assistant.site_db.conn.backup(copy)
+        days = staged.site_logs.retention_days
+        if expired := staged.site_logs.set_retention(days, self.progress).records:
+            self.notes.append(f"Records left out because they are over {days:,} days old: {expired:,}.")
+
+    def _restore_settings(self) -> None:
+        file, saved = self.assistant.folder.settings_file, self.manifest.settings
+        try:
+            now = entries(load_settings(file))
+            changes = {
+                entry.key: saved.get(entry.key)
+                for entry in now
+                if not stays_here(entry.key)
+                and (self.replace or entry.value == entry.default)
+                and entry.value != saved.get(entry.key, entry.default)
+            }
+            if changes:
+                self.assistant.settings = change_settings(file, changes)
+        except AssistantError as error:
+            self.notes.append(f"The settings were not restored. {error}")
+            return
+        if unset := [e.key for e in now if e.key in self.manifest.left_behind and e.value == e.default]:
+            self.notes.append(f"A backup never holds these settings, so set them again: {', '.join(unset)}.")
+
+    def _restore_site(self, staged: Assistant) -> None:
+        for each in (staged, self.assistant):
+            each.close()
+        put_in_place(staged.folder.site_file, self.assistant.folder.site_file, lambda: True)
+        # People's stays are rebuilt with its list of access points.
+        with closing(connect(staged.folder.site_file)) as copy:
+            self.assistant.site_db.conn.backup(copy)
+
+    def _restore_person(self, staged: Assistant, name: str) -> None:
+        file, now = self.assistant.folder.person_file(name), seconds(self.assistant.clock())
+        read, erased = partial(read_if_possible, file, partial(PersonFacts.of, now=now)), 0
+        while True:
+            is_here, present = self._is_here(name), read()
+            if is_here and not self.replace:
+                self.kept.append(name)
+                return
+            with staged.person(name) as person:
+                erased += present.apply(person) if present else 0
+                paused = person.history.paused
+            if put_in_place(staged.folder.person_file(name), file, lambda seen=present: read() == seen):
+                break
+        self.people.append(name)
+        if is_here and not present:
+            self.notes.append(f"The old file of {name} could not be read. Repeat any `forget` since the backup.")
+        if erased:
+            self.notes.append(f"Records of {name} left out because they have been forgotten since: {erased:,}.")
+        if paused:
+            self.notes.append(f"Recording is paused for {name}.")

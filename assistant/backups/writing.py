@@ -1,0 +1,127 @@
+"""Making a backup while other processes go on writing."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from assistant.api import Assistant
+from assistant.backups.backup_file import SITE, Manifest, person_member
+from assistant.errors import AssistantError, DamagedError, NewerStoreError, store_errors
+from assistant.private_file import private_file
+from assistant.progress import Progress
+from assistant.settings import entries, load_settings, stays_here
+from assistant.store import schema
+from assistant.store.database import Schema, connect, open_database
+from assistant.store.folder import erase_store_file
+from assistant.store.integrity import is_whole
+from assistant.store.profile import name_in
+from assistant.times import seconds
+from assistant.wifi_logs.key import key_file
+from assistant.wifi_logs.registry import FINGERPRINT, Registry
+
+_PACKING = 1  # zlib's quickest; coordinates hardly pack at any level
+
+
+@dataclass(frozen=True)
+class Written:
+    manifest: Manifest
+    unreadable: list[str]  # paths of the files that had to be left out
+    notes: list[str]
+
+
+def write_backup(assistant: Assistant, path: Path, user: str | None, replace: bool, progress: Progress) -> Written:
+    folder = assistant.folder
+    if path.resolve().is_relative_to(folder.path.resolve()):
+        raise AssistantError(f"{path} is inside the data folder, and would be lost with it. Give a path elsewhere.")
+    if path.is_file() and not replace:
+        raise AssistantError(f"{path} exists. Give another name, or --force to replace it.")
+    if user is not None:
+        with assistant.person(user) as person:
+            user = person.name
+    elif not folder.store_files():
+        raise AssistantError(f"There is nothing to back up in {folder.path}.")
+    has_site = user is None and folder.site_file.exists()
+    # A log import writes both the site's file and people's, and a copy from its middle would not agree.
+    with private_file(path) as draft, assistant.site_logs.alone(progress) if has_site else nullcontext():
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=_PACKING, strict_timestamps=False) as packed:
+            written = _Packer(assistant, packed, draft.with_name("snapshot.db")).pack(user, has_site, progress)
+        if written.unreadable and (path.exists() or not written.manifest.people):
+            kept = f", and {path} was kept, as it may hold a good copy" if path.exists() else ""
+            raise DamagedError(
+                f"{written.unreadable[0]} is damaged or from a newer wherenext. No backup was made{kept}."
+            )
+        progress("Checking the backup", 0, None)
+        with ZipFile(draft) as packed:
+            if packed.testzip():
+                raise AssistantError(f"{path} did not read back as it was written. That disk may be failing.")
+    return written
+
+
+class _Packer:
+    def __init__(self, assistant: Assistant, packed: ZipFile, snapshot: Path) -> None:
+        self._assistant, self._packed, self._snapshot = assistant, packed, snapshot
+        self._unreadable: list[str] = []
+        self._notes: list[str] = []
+
+    def pack(self, user: str | None, site: bool, progress: Progress) -> Written:
+        folder, made = self._assistant.folder, seconds(self._assistant.clock())
+        has_site, people = site and self._pack_site(), list[str]()
+        files = folder.person_files() if user is None else [folder.person_file(user)]
+        for done, file in enumerate(files):
+            progress("Backing up", done, len(files))
+            with self._copy(file, schema.PERSON) as copied:
+                if copied and (name := name_in(self._snapshot)):
+                    self._packed.write(self._snapshot, person_member(len(people)))
+                    people.append(name)
+        settings, left_behind = self._settings() if user is None else ({}, [])
+        manifest = Manifest(made, people, has_site, settings, left_behind)
+        manifest.write(self._packed)
+        return Written(manifest, self._unreadable, self._notes)
+
+    def _pack_site(self) -> bool:
+        with self._copy(self._assistant.folder.site_file, schema.SITE) as copied:
+            if copied:
+                with open_database(self._snapshot, schema.SITE) as site:
+                    if Registry(site).fact(FINGERPRINT):
+                        self._notes.append(f"The site's key is not in the backup. Keep {key_file()} safe, and apart.")
+                self._packed.write(self._snapshot, SITE)
+        return copied
+
+    def _settings(self) -> tuple[dict[str, object], list[str]]:
+        try:
+            settings = load_settings(self._assistant.folder.settings_file)
+        except AssistantError as error:
+            self._notes.append(f"The settings are not in the backup. {error}")
+            return {}, []
+        changed = {entry.key: entry.value for entry in entries(settings) if entry.value != entry.default}
+        return {key: changed[key] for key in changed if not stays_here(key)}, list(filter(stays_here, changed))
+
+    @contextmanager
+    def _copy(self, file: Path, tables: Schema) -> Iterator[bool]:
+        """Whether there is now a snapshot of it that has passed its check."""
+        try:
+            copied = file.exists() and _take_snapshot(file, tables, self._snapshot)
+        except (DamagedError, NewerStoreError):
+            self._unreadable.append(str(file))
+            copied = False
+        yield copied
+        erase_store_file(self._snapshot)
+
+
+def _take_snapshot(file: Path, tables: Schema, snapshot: Path) -> bool:
+    with open_database(file, tables) as source, store_errors(), closing(connect(snapshot)) as copy:
+        copy.execute("PRAGMA synchronous = OFF")
+        # In one step it is one read transaction, which neither waits for a writer nor holds one up.
+        source.conn.backup(copy)
+        if not is_whole(copy):
+            raise DamagedError
+        if 2 * _count(copy, "freelist_count") > _count(copy, "page_count"):
+            copy.execute("VACUUM")  # mostly zeros, which would pack so well as to be refused
+    return True
+
+
+def _count(conn: sqlite3.Connection, pragma: str) -> int:
+    return conn.execute(f"PRAGMA {pragma}").fetchone()[0]

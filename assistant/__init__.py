@@ -1,7 +1,7 @@
-"""The Python API of wherenext. Start with `Assistant`."""
+"""The Python API of wherenext. Start with `Assistant`; `assistant.types` has what its calls take and give."""
 
 from assistant.api import Assistant
-from assistant.errors import AssistantError, NoHistoryError
+from assistant.errors import AssistantError, NoHistoryError, StoreError
 from assistant.person import Person
 
-__all__ = ["Assistant", "AssistantError", "NoHistoryError", "Person"]
+__all__ = ["Assistant", "AssistantError", "NoHistoryError", "Person", "StoreError"]

@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("assistant/", "global_model/", "personalize/", "tui/")
 VERSIONS = """import sys
 from importlib.metadata import version
-print("Python", sys.version.split()[0], *(f"{n} {version(n)}" for n in ("wherenext", "torch", "numpy")), sep=", ")"""
+print("Python " + sys.version.split()[0], *(f"{n} {version(n)}" for n in ("wherenext", "torch", "numpy")), sep=", ")"""
 
 
 def run(*words: object) -> str:
@@ -66,7 +66,8 @@ def steps(desk: Desk) -> Iterator[Step]:
     yield Step("train --model deepmove --steps 2 --json", r'"model": "deepmove"')
 
 
-def try_out(python: str, requirement: str, torch: list[str], folder: Path) -> None:
+def try_out(python: str, requirement: str, torch: list[str], folder: Path) -> list[str]:
+    """Gives the libraries' warnings that a user would have seen."""
     programs, began = folder / "venv/bin", time.monotonic()
     run(python, "-m", "venv", programs.parent)
     for words in filter(None, (torch, [requirement])):
@@ -76,12 +77,12 @@ def try_out(python: str, requirement: str, torch: list[str], folder: Path) -> No
     print(f"\n{run(programs / 'python', '-c', VERSIONS).strip()}")
     print(f"  installed from {'git' if requirement.startswith('git+') else 'the wheel'}: {int(size):,} MB", end="")
     print(f" in {time.monotonic() - began:.0f} s", flush=True)
-    desk = Desk(folder, programs / "wherenext")
+    desk, warnings = Desk(folder, programs / "wherenext"), []
     for step in steps(desk):
         errors = desk.run(step, under=cut_off())
         print(f"  ok  wherenext {step.command}", flush=True)
-        if "Warning" in errors:
-            sys.exit(f"It printed a library's warning:\n{errors}")
+        warnings += [line for line in errors.splitlines() if "Warning" in line]
+    return warnings
 
 
 def main() -> None:
@@ -89,19 +90,25 @@ def main() -> None:
     parser.add_argument("--wheel", nargs="+", default=[], metavar="PYTHON", help="install the wheel for each of these")
     parser.add_argument("--git", nargs="+", default=[], metavar="PYTHON", help="install from git for each of these")
     parser.add_argument("--torch", type=shlex.split, default=[], metavar="WORDS", help="what pip installs first")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the environments in this folder")
     options = parser.parse_args()
     if not shutil.which("unshare"):
         sys.exit("This benchmark needs Linux and `unshare`.")
     if not (options.wheel or options.git):
         options.wheel = options.git = [sys.executable]
+    warnings = []
     with tempfile.TemporaryDirectory(prefix="wherenext-install-") as scratch:
         clone = Path(scratch) / "clone"
         run("git", "clone", ROOT, clone)
         wheel = build(clone, Path(scratch) / "build")
         for pythons, requirement in ((options.wheel, str(wheel)), (options.git, f"git+{clone.as_uri()}")):
             for python in pythons:
-                with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                    try_out(python, requirement, options.torch, Path(folder))
+                folder = Path(tempfile.mkdtemp(dir=options.keep or scratch)).resolve()
+                warnings += try_out(python, requirement, options.torch, folder)
+                if not options.keep:
+                    shutil.rmtree(folder)
+    if warnings:
+        sys.exit("\n".join(["\nFailed, since users would see these:", *dict.fromkeys(warnings)]))
 
 
 if __name__ == "__main__":

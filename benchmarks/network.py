@@ -79,6 +79,8 @@ def default_steps(desk: Desk) -> Iterator[Step]:
     yield Step("evaluate --days 5 --fit --json", '"verdict"')
     yield Step("export my-stays.csv", "my-stays.csv")
     yield Step("bundle me.wherenext", "me.wherenext")
+    yield Step("backup backup.zip", "backup.zip")
+    yield Step("restore backup.zip --replace", "Restored")
     yield Step("unbundle me.wherenext --user twin", "twin")
     yield Step("train --model deepmove --steps 2 --json", '"model"')
     yield Step("settings set clock 24h", "24h")

@@ -3,10 +3,11 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from assistant import Assistant
 from assistant.alerts.clock_face import clock_time, has_twelve_hours
+from assistant.alerts.clock_face import day_name as day_name
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,6 @@ def _clock_setting(assistant: Assistant) -> str:
         if (choice := tomllib.load(file).get("clock", "auto")) in ("auto", "12h", "24h"):
             return choice
     return assistant.settings.clock
-
-
-def day_name(day: date, *, year: bool = True) -> str:
-    """`Tue 14 May 2013`."""
-    return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if year else "")
 
 
 def duration(length: timedelta) -> str:

@@ -1,9 +1,9 @@
-"""Times as the person's own clock shows them."""
+"""Times and days as the person's own clock shows them."""
 
 import locale
 import os
 import re
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import date, datetime, timedelta, timezone, tzinfo
 
 # The locales whose everyday clock has 12 hours, as POSIX and Windows name them.
 _TWELVE_HOURS = re.compile(
@@ -26,6 +26,11 @@ def has_twelve_hours(clock: str) -> bool:
 def _time_locale() -> str:
     named = (os.environ.get(variable) for variable in ("LC_ALL", "LC_TIME", "LANG"))
     return next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
+
+
+def day_name(day: date, *, year: bool = True) -> str:
+    """`Tue 14 May 2013`."""
+    return f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if year else "")
 
 
 def in_zone(unix_seconds: float, zone: tzinfo) -> datetime:

@@ -1,0 +1,48 @@
+"""The values that the API takes and gives. Import them from here: the modules that define them may move."""
+
+from assistant.alerts.alert import Alert, InboxItem
+from assistant.alerts.departure import Departure
+from assistant.alerts.errands import Errand
+from assistant.backups.backups import Backup, Restored
+from assistant.calendars.event import CalendarStatus, Event
+from assistant.forecasts.forecast import Explanation, Forecast, LikelyPlace, NextVisit, Reason, Slot
+from assistant.history.importer import ImportReport
+from assistant.history.imports import ImportEntry
+from assistant.history.stay import Habit, Position, Stay, Trip
+from assistant.models.adapters import AdapterStatus
+from assistant.models.site_models import Outcome, Training
+from assistant.places.building import Building
+from assistant.places.places import PlaceSummary
+from assistant.records import Fix, ReportedStay
+from assistant.sources.format import ReadOptions
+
+__all__ = [
+    "AdapterStatus",
+    "Alert",
+    "Backup",
+    "Building",
+    "CalendarStatus",
+    "Departure",
+    "Errand",
+    "Event",
+    "Explanation",
+    "Fix",
+    "Forecast",
+    "Habit",
+    "ImportEntry",
+    "ImportReport",
+    "InboxItem",
+    "LikelyPlace",
+    "NextVisit",
+    "Outcome",
+    "PlaceSummary",
+    "Position",
+    "ReadOptions",
+    "Reason",
+    "ReportedStay",
+    "Restored",
+    "Slot",
+    "Stay",
+    "Training",
+    "Trip",
+]

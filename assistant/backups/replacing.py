@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from assistant.errors import DamagedError, store_errors
-from assistant.store.database import connect, make_private_folder
+from assistant.store.database import connect, empty_log, make_private_folder
 from assistant.store.folder import erase_store_file
 
 
@@ -43,4 +43,4 @@ def _copy_over(source: Path, target: Path, is_unchanged: Callable[[], bool]) -> 
                     raise _Overtaken
 
         new.backup(old, pages=1, progress=after_a_page)
-        old.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty_log(old)

@@ -29,7 +29,7 @@ from assistant.places.building import Building
 from assistant.places.listing import COPIED_LIST
 from assistant.places.locator import BUILDING_RADIUS_M
 from assistant.places.vicinity import centres_of
-from assistant.store.database import transaction
+from assistant.store.database import empty_log, transaction
 from assistant.store.scratch import sweep
 from assistant.times import instant, seconds
 
@@ -199,7 +199,7 @@ def _scrub(person: Person) -> None:
     conn = person.db.conn
     sweep(person.assistant.folder.path)
     conn.execute("VACUUM")
-    if conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    if not empty_log(conn):
         raise AssistantError(
             "It is forgotten, but another program is reading the store, so old bytes remain in its log file. "
             "They go when every program has closed it."

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
-from assistant.alerts.clock_face import clock_time
+from assistant.alerts.clock_face import clock_time, day_name
 from assistant.api import Assistant
 from assistant.delivery.outbox import Outbox
 from assistant.delivery.targets import targets
@@ -112,9 +112,9 @@ def _history(person: Person) -> Findings:
     if span is None:
         yield "note", "None yet, so there are no forecasts. `wherenext import FILE` adds some."
     elif person.assistant.clock() - span[1] > OLD_HISTORY:
-        yield "note", f"It ends on {_day(span[1])}. Import a newer export, or turn on `wherenext live`."
+        yield "note", f"It ends on {day_name(span[1])}. Import a newer export, or turn on `wherenext live`."
     else:
-        yield "ok", f"{_day(span[0])} to {_when(person, span[1])}."
+        yield "ok", f"{day_name(span[0])} to {_when(person, span[1])}."
 
 
 def _forecast(person: Person) -> Findings:
@@ -211,13 +211,9 @@ def _delivery(person: Person) -> Findings:
         yield "ok", f"To {', '.join(target.name for target in wanted)}. `wherenext notify test` sends a trial."
 
 
-def _day(moment: datetime) -> str:
-    return f"{moment:%a} {moment.day} {moment:%b %Y}"
-
-
 def _when(person: Person, moment: datetime) -> str:
     local = moment.astimezone(person.zone())
-    return f"{_day(local)} {clock_time(local, person.assistant.settings.clock)}"
+    return f"{day_name(local)} {clock_time(local, person.assistant.settings.clock)}"
 
 
 _PARTS = {

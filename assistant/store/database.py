@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -56,6 +57,17 @@ def transaction(db: Database) -> Iterator[None]:
     db.conn.execute("BEGIN IMMEDIATE")
     with db.conn:
         yield
+
+
+def empty_log(conn: sqlite3.Connection) -> bool:
+    """Clears the write-ahead log, which holds pages as they were. False if another program would not stop reading."""
+    deadline = time.monotonic() + BUSY_TIMEOUT_S
+    # SQLite waits for readers and writers, but gives up at once while another process is at a checkpoint.
+    while conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def _migrate(db: Database, path: Path, schema: Schema) -> None:

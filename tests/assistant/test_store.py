@@ -2,8 +2,10 @@ import os
 import re
 import shutil
 import sqlite3
+import time
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 from assistant import Assistant, AssistantError
 from assistant.errors import StoreError, store_errors
 from assistant.records import ReportedStay
-from assistant.store.database import transaction
+from assistant.store.database import connect, empty_log, transaction
 from assistant.times import parse_time, parse_zone
 
 
@@ -123,6 +125,25 @@ def test_many_can_open_a_new_file_at_once(assistant):
 
     with ThreadPoolExecutor(6) as pool:
         assert set(pool.map(open_it, range(6))) == {"ana"}
+
+
+def test_the_log_is_emptied_even_if_another_process_is_at_a_checkpoint(assistant):
+    person, file = assistant.person("ana", create=True), assistant.folder.person_file("ana")
+
+    def on_its_own(work):
+        with closing(connect(file)) as conn:
+            return work(conn)
+
+    with closing(connect(file)) as reader, ThreadPoolExecutor(2) as pool:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM profile").fetchall()
+        person.profile.set("later", "x")
+        pool.submit(on_its_own, lambda conn: conn.execute("PRAGMA wal_checkpoint(FULL)").fetchall())
+        time.sleep(0.1)
+        emptied = pool.submit(on_its_own, empty_log)
+        time.sleep(0.1)
+        reader.rollback()
+        assert emptied.result() and not file.with_name(f"{file.name}-wal").stat().st_size
 
 
 def test_a_full_disk_is_a_message_and_undoes_the_write(assistant):

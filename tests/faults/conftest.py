@@ -1,0 +1,1 @@
+from tests.assistant.service.surroundings import clock, person, serve  # noqa: F401

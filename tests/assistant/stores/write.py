@@ -1,0 +1,114 @@
+"""Writes this version's kept store: a data folder with a row in every table, its backup, and what it holds.
+
+    python -m tests.assistant.stores.write
+
+Run it once, just before a release. The folders of released versions are never written again.
+"""
+
+import json
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import UTC
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from assistant import Assistant
+from assistant.models.site_training import train_site
+from assistant.progress import no_progress
+from assistant.service.service import Service
+from assistant.settings import change_settings
+from assistant.times import seconds
+from tests.assistant.history.town import moment
+from tests.assistant.models.lives import give_adapter
+from tests.assistant.stores import lives
+from tests.assistant.stores.contents import NOW, SITE_KEY, contents
+from tests.assistant.wifi_logs.site import GYM, LIB, OTHER, Site, visit
+
+EVENTS = (
+    ("Seminar", "Room 5, the annexe", moment(14, day=0), "RRULE:FREQ=WEEKLY"),
+    ("Stand-up", "https://meet.example.org/daily", moment(9, day=0), "RRULE:FREQ=DAILY;COUNT=20"),
+)
+
+
+def add_a_site(assistant, scratch):
+    site = Site(assistant, scratch)
+    lines = visit("09:00", "10:00", LIB) + visit("11:00", "12:00", GYM) + visit("13:00", "14:00", "UNLISTED-1")
+    site.read(lines + visit("09:30", "10:30", GYM, "bo", OTHER), year=2026)
+    assistant.site_logs.opt_out(["bo"])
+    assistant.site_logs.set_retention(3650)
+
+
+def add_a_person(assistant, scratch):
+    for source, records in [("rows", lives.as_rows()), ("track", lives.as_a_track()), ("stays", lives.as_stays())]:
+        assistant.importer.import_records(records, source=source, user="Zoë")
+    assistant.importer.import_records(lives.as_rows()[:5], source="the same again", user="Zoë")
+    (scratch / "own.csv").write_text("building,room,access_point\nAnnexe,5,annexe-5\n")
+    assistant.importer.import_places(scratch / "own.csv", user="Zoë")
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:generated"]
+    for title, location, start, rule in EVENTS:
+        lines += ["BEGIN:VEVENT", f"UID:{title}", f"SUMMARY:{title}", f"LOCATION:{location}", "DURATION:PT1H", rule]
+        lines += [f"DTSTART:{start.astimezone(UTC):%Y%m%dT%H%M%SZ}", "END:VEVENT"]
+    (calendar := assistant.folder.path / "work.ics").write_text("\n".join([*lines, "END:VCALENDAR", ""]))
+    with assistant.person("Zoë") as person:
+        places = person.places
+        person.set_zone("Europe/Berlin")
+        places.forget(places.find("Clinic"))
+        person.history.forget(moment(12, day=5), moment(13, day=5))
+        places.alias(places.set_type(places.rename(places.find("Lab"), "Institute"), "office"), "The lab")
+        person.calendars.add(calendar)
+        person.calendars.link("Room 5, the annexe", places.find("Annexe"), "5")
+        person.alerts.remind("Return the book", "Library")
+        person.alerts.mute("Stand-up")
+
+
+def add_a_model(assistant):
+    tiny = {"layers": "1", "width": "8", "heads": "2", "slot_minutes": "60"}
+    list(train_site(assistant, no_progress, "transformer", "paper", seconds(NOW), tiny, True, 5, None, 0))
+    with assistant.person("Zoë") as person:
+        give_adapter(person, assistant.models.serving("transformer"))
+
+
+def fail_to_deliver(assistant):
+    changes = {"clock": "24h", "alerts.brief_at": "8:15", "delivery.desktop": False, "delivery.command": "absent"}
+    assistant.settings = change_settings(assistant.folder.settings_file, changes)
+    service = Service(assistant, "Zoë", lambda alerts: None)
+    service.run_once()
+    service.stop()
+
+
+def empty_tables(*files):
+    for file in files:
+        with closing(sqlite3.connect(file)) as conn:
+            for (table,) in conn.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+                if not conn.execute(f'SELECT 1 FROM "{table}"').fetchone():
+                    yield table
+
+
+def main():
+    kept = Path(__file__).parent / version("wherenext")
+    kept.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        (scratch / "site.key").write_text(SITE_KEY)
+        os.environ["WHERENEXT_KEY_FILE"] = str(scratch / "site.key")
+        with Assistant(scratch / "home", lambda: NOW) as assistant:
+            add_a_site(assistant, scratch)
+            add_a_person(assistant, scratch)
+            add_a_model(assistant)
+            fail_to_deliver(assistant)
+            found, folder = contents(assistant), assistant.folder
+            assistant.backups.write(kept / "backup.zip", replace=True)
+        if empty := list(empty_tables(folder.site_file, folder.person_file("Zoë"))):
+            raise SystemExit(f"Give these tables a row: {', '.join(empty)}.")
+        with ZipFile(kept / "home.zip", "w", ZIP_DEFLATED, compresslevel=9) as packed:
+            for file in (*folder.store_files(), folder.settings_file, folder.path / "work.ics"):
+                assert name.encode() not in file.read_bytes() and not file.with_name(f"{file.name}-wal").exists()
+                packed.write(file, file.relative_to(folder.path))
+    (kept / "contents.json").write_text(json.dumps(found, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

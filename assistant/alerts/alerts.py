@@ -25,6 +25,7 @@ from assistant.times import seconds
 
 if TYPE_CHECKING:
     from assistant.person import Person
+    from assistant.settings import Settings
 
 LONGEST_REPLAY = timedelta(days=732)
 LONGEST_SNOOZE = timedelta(days=1)
@@ -36,7 +37,7 @@ class _Watch:
 
     state: tuple[object, ...]
     lookups: Lookups
-    idle: tuple[datetime, datetime] | None = None  # nothing is due in this period
+    idle: tuple[datetime, datetime, Settings] | None = None  # nothing is due in this period, under these settings
 
 
 class Alerts:
@@ -48,17 +49,17 @@ class Alerts:
 
     def tick(self, now: datetime | None = None) -> list[Alert]:
         """Put what is due in the inbox, and return what this call put there. Any number of processes may tick."""
-        now = self._moment(now)
+        now, settings = self._moment(now), self._person.assistant.settings
         while True:
             watch = self._current_watch()
-            if watch.idle and watch.idle[0] <= now < watch.idle[1]:
+            if watch.idle and watch.idle[0] <= now < watch.idle[1] and watch.idle[2] is settings:
                 return []
             cursor = self._inbox.latest_cursor()
             errands = self.errands()
             sent = self._inbox.sent(now, [errand.topic for errand in errands])
             due, next_look = engine.decide(self._situation(now, watch.lookups, sent, errands))
             if not due:
-                watch.idle = (now, next_look)
+                watch.idle = (now, next_look, settings)
                 return []
             # If another process spoke meanwhile, decide again: the daily caps must count what it said.
             if (claimed := self._inbox.claim(due, cursor)) is not None:
@@ -71,6 +72,7 @@ class Alerts:
             raise AssistantError("A replay must end after it starts.")
         if end - start > LONGEST_REPLAY:
             raise AssistantError("A replay can cover two years at most.")
+        _ = self._person.assistant.settings  # a bad file is an error, and not a rule that failed
         lookups, sent, errands = Lookups(self._person, self._person.zone()), Sent(), self.errands()
 
         def situation_at(now: datetime) -> Situation:
@@ -169,7 +171,7 @@ class Alerts:
 
     def _current_watch(self) -> _Watch:
         person, zone = self._person, self._person.zone()
-        state = (person.revision(), person.db.conn.total_changes, str(zone), person.assistant.settings)
+        state = (person.revision(), person.db.conn.total_changes, str(zone))
         if self._watch is None or self._watch.state != state:
             self._watch = _Watch(state, Lookups(person, zone))
         return self._watch
@@ -179,6 +181,5 @@ class Alerts:
         return self._situation(self._moment(at), self._current_watch().lookups, Sent(), ())
 
     def _situation(self, now: datetime, lookups: Lookups, sent: Sent, errands: Sequence[Errand]) -> Situation:
-        settings, muted = self._person.assistant.settings, frozenset(self.muted())
-        local = in_zone(now.timestamp(), lookups.zone)
-        return Situation(local, settings.alerts, settings.clock, sent, muted, errands, lookups)
+        local, muted = in_zone(now.timestamp(), lookups.zone), frozenset(self.muted())
+        return Situation(local, lambda: self._person.assistant.settings, sent, muted, errands, lookups)

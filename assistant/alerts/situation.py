@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -20,6 +20,7 @@ from assistant.places.building import Building
 
 if TYPE_CHECKING:
     from assistant.alerts.preferences import AlertSettings
+    from assistant.settings import Settings
 
 MINUTE = timedelta(minutes=1)
 SKIPPED_AFTER = 3  # misses running
@@ -33,12 +34,15 @@ class Situation:
     """Its times, and its events', are local at a fixed offset. The position and forecast are fetched on first use."""
 
     now: datetime
-    settings: AlertSettings
-    clock_setting: str
+    read_settings: Callable[[], Settings]  # loading them is slow, and the status line's questions need none
     sent: Sent
     muted: frozenset[str]
     errands: Sequence[Errand]
     lookups: Lookups
+
+    @property
+    def settings(self) -> AlertSettings:
+        return self.read_settings().alerts
 
     @cached_property
     def events(self) -> tuple[Event, ...]:
@@ -91,7 +95,7 @@ class Situation:
         return in_zone(moment.timestamp(), self.lookups.zone)
 
     def clock(self, moment: datetime) -> str:
-        return clock_time(self.local(moment), self.clock_setting)
+        return clock_time(self.local(moment), self.read_settings().clock)
 
     def approaching(self, due: datetime) -> datetime:
         """When to look again at something due then, if a move of theirs could bring it forward."""

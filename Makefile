@@ -16,8 +16,12 @@ test: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml requirements-dev.txt
-	test -d .venv || $(PYTHON) -m venv .venv
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("wherenext needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	@echo "Installing into .venv. The first time, this downloads torch and takes a few minutes."
 	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
 	touch $@
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import click
 
+from assistant.api import DEFAULT_NAME
 from assistant.evaluation.metrics import Gain
 from assistant.evaluation.result import LEAST_DAYS, LEAST_QUESTIONS, SURE_FROM, Backtest
 from assistant.evaluation.scoring import CONFIDENCES, DAY, HORIZONS, NEXT_3H, VISIT
@@ -71,7 +72,8 @@ def print_scorecard(result: Backtest, who: str | None, *, more: bool) -> None:
     for note in [*_about_adapters(result, of_one=who is not None), *result.notes]:
         _paragraph(note)
     count = sum(figures.count(method, each, "building") for each in result.questions)
-    whose = who or f"{len(result.members):,} {'person' if len(result.members) == 1 else 'people'}"
+    people = f"{len(result.members):,} {'person' if len(result.members) == 1 else 'people'}"
+    whose = "your history" if who == DEFAULT_NAME else who or people
     _paragraph(
         f"Tested on {whose}: {count:,} {'visits' if result.sparse else 'slots of 15 minutes'} from "
         f"{day_name(days[0])} to {day_name(days[-1])}, each forecast from earlier records only."

@@ -37,6 +37,8 @@ def status_line(status: Status, face: ClockFace) -> str:
     position, departure, visit = status.position, status.departure, status.next_visit
     if position is None:
         parts = ["no history"]
+    elif position.building is None and not position.fresh:
+        parts = [f"last seen {ago(position.age)}"]
     else:
         place = _short(position.building.name) if position.building else "between places"
         parts = [place if position.fresh else f"{place} ({ago(position.age)})"]

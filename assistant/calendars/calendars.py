@@ -13,12 +13,11 @@ from assistant.calendars.event import CalendarStatus, Event, Venue
 from assistant.calendars.fetch import Copy, open_source
 from assistant.calendars.names import key_of, split_room
 from assistant.calendars.subscriptions import Subscriptions
-from assistant.calendars.timetable import DAY, Entry, Timetable, is_commitment
+from assistant.calendars.timetable import Entry, Timetable, is_commitment
 from assistant.errors import AssistantError
-from assistant.history.memo import Memo
 from assistant.places.building import Building
 from assistant.store.database import transaction
-from assistant.times import instant, offset_seconds, seconds
+from assistant.times import DAY_S, instant, offset_seconds, seconds
 
 if TYPE_CHECKING:
     from assistant.calendars.linker import Link, Linker
@@ -33,7 +32,6 @@ class Calendars:
     def __init__(self, person: Person) -> None:
         self._person, self._db = person, person.db
         self._subscriptions = Subscriptions(person)
-        self._memo = Memo(person.db.conn)
 
     def add(self, source: str | Path | Copy, *, public: bool = False, me: Sequence[str] = ()) -> CalendarStatus:
         """Follows a file, a folder or a URL. Adding it again reads it again, and changes its options.
@@ -72,9 +70,9 @@ class Calendars:
         at = at or self._person.assistant.clock()
         # Read to the end of a day, so that a window which moves with the clock is read once.
         since, until = seconds(start), seconds(end)
-        window = (since, until - until % -DAY)
-        key = (window, self._person.zone(at))
-        kept = self._memo.as_known(key, seconds(at), lambda: self._read_plans(*window, at))
+        window = (since, until - until % -DAY_S)
+        key = ("plans", window, self._person.zone(at))
+        kept = self._person.history.memo.as_known(key, seconds(at), lambda: self._read_plans(*window, at))
         return kept[kept.start < until]
 
     def attendance(self, event: Event, *, at: datetime | None = None) -> list[bool]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 SAME_BUILDING_M = 80
 NAMESAKE_M = 1000  # coordinates this far from a building of the right name mean another of that name
 EARLIER_OCCURRENCES = 40
-RECENT_STAYS = 1500
+RECENT_STAYS = 1000  # as many as a forecast reads, so that they are read once
 
 
 class Link(NamedTuple):
@@ -56,10 +56,10 @@ class Linker:
         self._known: dict[int, Building | None] = {}
 
     def link(self, entry: Entry) -> Link:
+        if len(entry.copies) == 1 and (first := self.as_written(entry.copies[0])).building:
+            return first
         links = [self.as_written(details) for details in entry.copies]
         first = next((link for link in links if link.building), links[0])
-        if len(links) == 1 and first.building:
-            return first
         choices = frozenset(link.building.id for link in links if link.building).union(
             *(link.choices for link in links)
         )

@@ -36,8 +36,11 @@ class Presence:
         Sleeping through a lecture, or sitting at a desk all day, says nothing about where the event is.
         """
         end = _counted_end(start, end)
-        visit = max(self._visits(start, end), key=lambda visit: self._overlap(visit, start, end), default=None)
-        if visit is None or self._overlap(visit, start, end) < min((end - start) / 2, HOUR):
+        visit, longest = 0, 0
+        for other in self._visits(start, end):
+            if (overlap := self._overlap(other, start, end)) > longest:
+                visit, longest = other, overlap
+        if longest < HOUR and 2 * longest < end - start:
             return None
         early, late = start - self._start[visit], self._end[visit] - end
         return self._building[visit], max(early, late) <= 3 * HOUR and min(early, late) <= 30 * MINUTE

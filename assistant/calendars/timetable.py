@@ -11,23 +11,22 @@ from typing import TYPE_CHECKING, NamedTuple
 from assistant.calendars.details import Details, details_from_json
 from assistant.calendars.ics import SeriesText
 from assistant.errors import AssistantError
-from assistant.times import parse_zone, seconds
+from assistant.times import DAY_S, HOUR_S, parse_zone, seconds
 
 if TYPE_CHECKING:
     from assistant.person import Person
 
 # A floating time is stored as if in UTC, so it may be this far from the instant it means.
-_FLOATS_BY = 14 * 3600
-DAY = 86_400
+_FLOATS_BY = 14 * HOUR_S
 
 _SELECT = (
     "SELECT o.start, o.end, d.json, s.calendar FROM occurrences o JOIN event_details d ON d.id = o.details"
     " JOIN calendar_series s ON s.id = d.calendar_series"
 )
 _OVERLAPPING = (
-    f"{_SELECT} WHERE o.start >= :start - {DAY} AND o.start < :end AND o.end >= :start UNION ALL"
+    f"{_SELECT} WHERE o.start >= :start - {DAY_S} AND o.start < :end AND o.end >= :start UNION ALL"
     f" {_SELECT.replace('occurrences o', 'occurrences o INDEXED BY occurrences_long')}"
-    f" WHERE o.end - o.start > {DAY} AND o.end >= :start AND o.start < :start - {DAY}"
+    f" WHERE o.end - o.start > {DAY_S} AND o.end >= :start AND o.start < :start - {DAY_S}"
 )
 
 _Row = tuple[int, int, Details, int]
@@ -52,6 +51,7 @@ class Timetable:
         self._public = {calendar: bool(public) for calendar, public, _, _ in rows}
         me = {address for _, _, addresses, _ in rows for address in json.loads(addresses)}
         self._me = {calendar: me or {owner} for calendar, _, _, owner in rows}
+        self._by_day: dict[int, dict[tuple[str, str, int], list[Entry]]] = {}
 
     @cached_property
     def zone(self) -> tzinfo:
@@ -75,19 +75,27 @@ class Timetable:
 
         They are for comparing with the history, so none is from before it begins.
         """
-        query = (
-            f"{_SELECT} WHERE d.{column} = :value AND d.last_start > :since AND o.start > :since AND o.start < :until"
-            " ORDER BY o.start DESC LIMIT :limit"
-        )
-        midnight = before - before % DAY
-        since, until = max(midnight - 400 * DAY, self._history_begins - DAY), midnight + DAY + _FLOATS_BY
-        rows = self._rows(query, {"value": value, "since": since, "until": until, "limit": 3 * limit})
-        return [entry for entry in self._entries(rows) if entry.end <= before and is_commitment(entry)][-limit:]
+        midnight = before - before % DAY_S
+        if midnight not in self._by_day:
+            self._by_day[midnight] = self._person.history.memo.timeless(("earlier", midnight, self.zone), dict)
+        kept, key = self._by_day[midnight], (column, value, limit)
+        if key not in kept:
+            kept[key] = self._latest(column, value, midnight + DAY_S, 3 * limit)
+        return [entry for entry in kept[key] if entry.end <= before][-limit:]
 
     def next_end(self, after: int) -> int:
         """`earlier` gives the same for any `before` from `after` up to this."""
-        midnight = after - after % DAY + DAY
+        midnight = after - after % DAY_S + DAY_S
         return min([midnight, *(entry.end for entry in self.between(after, midnight) if entry.end > after)])
+
+    def _latest(self, column: str, value: str, until: int, rows: int) -> list[Entry]:
+        query = (
+            f"{_SELECT} WHERE d.{column} = :value AND d.last_start > :since AND o.start > :since AND o.start < :until"
+            " ORDER BY o.start DESC LIMIT :rows"
+        )
+        since = max(until - 400 * DAY_S, self._history_begins - DAY_S)
+        found = self._rows(query, {"value": value, "since": since, "until": until + _FLOATS_BY, "rows": rows})
+        return list(filter(is_commitment, self._entries(found)))
 
     def _rows(self, query: str, values: Mapping[str, str | int]) -> list[_Row]:
         rows = self._db.conn.execute(query, values)
@@ -120,8 +128,11 @@ class Timetable:
             groups.setdefault((start, details.identity, details.all_day), []).append(copy)
         entries = []
         for (start, _, _), group in groups.items():
-            if len(group) > 1:
-                group.sort(key=lambda copy: (copy[0], -copy[1], copy[2].series, copy[2].to_json()))
+            if len(group) == 1:
+                public, end, details, tentative = group[0]
+                entries.append(Entry(start, end, [details], public, tentative))
+                continue
+            group.sort(key=lambda copy: (copy[0], -copy[1], copy[2].series, copy[2].to_json()))
             public, end, _, _ = group[0]
             tentative = all(copy[3] for copy in group if copy[0] == public)
             entries.append(Entry(start, end, [copy[2] for copy in group], public, tentative))

@@ -7,14 +7,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from assistant.history import timeline
-from assistant.history.spans import CHECK_IN_LASTS_S, StayRow
+from assistant.history.spans import StayRow
 from assistant.history.stay import Habit
-from assistant.times import offset_seconds, seconds
+from assistant.times import CHECK_IN_LASTS_S, DAY_S, offset_seconds, seconds
 
 if TYPE_CHECKING:
     from assistant.person import Person
 
-DAY = 86_400
 LOOK_BACK_DAYS = 12 * 7
 MOST_DAYS = {"one weekday": 8, "like days": 10}
 FEWEST_DAYS = {"one weekday": 3, "like days": 4}
@@ -25,9 +24,9 @@ def habit_at(person: Person, building: int, when: datetime, at: int) -> Habit | 
     """Over the same weekday if there are enough of those, else over weekdays or weekend days."""
     local, weekday = seconds(when) + offset_seconds(when), when.weekday()
     until = min(at, seconds(when))
-    stays = timeline.known_at(person, at, start=until - LOOK_BACK_DAYS * DAY, end=until)
+    stays = timeline.known_at(person, at, start=until - LOOK_BACK_DAYS * DAY_S, end=until)
     stays.sort(key=_local_start)
-    skip = max((seconds(when) - until) // DAY, 1)
+    skip = max((seconds(when) - until) // DAY_S, 1)
     days_back = range(skip, skip + LOOK_BACK_DAYS)
     choices = (
         ("one weekday", WEEKDAYS[weekday], [back for back in days_back if back % 7 == 0]),
@@ -38,7 +37,7 @@ def habit_at(person: Person, building: int, when: datetime, at: int) -> Habit | 
         ),
     )
     for kind, name, days in choices:
-        seen = [place for back in days if (place := _building_at(stays, local - back * DAY))][: MOST_DAYS[kind]]
+        seen = [place for back in days if (place := _building_at(stays, local - back * DAY_S))][: MOST_DAYS[kind]]
         if len(seen) >= FEWEST_DAYS[kind]:
             return Habit(seen.count(building), len(seen), name)
     return None

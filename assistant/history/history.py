@@ -38,7 +38,7 @@ _ZONE_FROM_LATEST = 200  # stays
 class History:
     def __init__(self, person: Person) -> None:
         self._person, self._conn = person, person.db.conn
-        self._memo = Memo(self._conn)
+        self.memo = Memo(self._conn)  # places and calendars keep theirs in it too
 
     def stays(
         self,
@@ -70,7 +70,7 @@ class History:
         limit = _limit(at)
         if latest is None:
             return self._read_trajectory(limit, -1)[0]
-        kept = self._memo.as_known(latest, limit, lambda: self._read_trajectory(limit, latest))
+        kept = self.memo.as_known(("trajectory", latest), limit, lambda: self._read_trajectory(limit, latest))
         return type(kept)(*(column.copy() for column in vars(kept).values()))
 
     def position(self, at: datetime | None = None) -> Position | None:
@@ -89,7 +89,7 @@ class History:
     def zone(self, at: datetime | None = None) -> tzinfo | None:
         """The zone of a recent place, if it agrees with the latest stay's local time; else that stay's offset."""
         limit = _limit(at)
-        return self._memo.as_known("zone", limit, lambda: self._read_zone(limit))
+        return self.memo.as_known("zone", limit, lambda: self._read_zone(limit))
 
     def record(self, records: Iterable[Record], source: str) -> int:
         """Store live positions and update the stays. Gives the number that were new; none while paused."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
-from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
+from assistant.history import tracks
 from assistant.history.clue import Sighting
 from assistant.history.spans import FOREVER
 from assistant.records import Fix, FixColumns, ReportedStay
@@ -88,12 +88,7 @@ def sightings(conn: sqlite3.Connection, since: int, until: int) -> Iterator[Sigh
         first = since
         for id, last in _tracks_between(conn, since, until):
             yield rows(first, (id >> TIME_SHIFT) - 1)
-            track = _read_track(conn, id, since, until)
-            offsets, nothing = repeat(None) if track.offset is None else track.offset.tolist(), repeat(None)
-            accuracies = track.accuracy_m.copy()
-            accuracies[accuracies != accuracies] = 0  # NaN
-            where = (track.lat.tolist(), track.lon.tolist(), accuracies.tolist())
-            yield zip(track.time.tolist(), offsets, *where, *[nothing] * 4, repeat(track.device), nothing, nothing)
+            yield tracks.sightings(*_read_track(conn, id), since, until)
             first = last + 1
         yield rows(first, until)
 
@@ -102,19 +97,6 @@ def sightings(conn: sqlite3.Connection, since: int, until: int) -> Iterator[Sigh
 
 def fixes(conn: sqlite3.Connection) -> Iterator[Fix]:
     return (Fix._make((*row[:4], row[4] or None, *row[5:10], None)) for row in sightings(conn, 0, FOREVER))
-
-
-def erase_fixes(conn: sqlite3.Connection, first: int, last: int, doomed: Callable[[Fix], bool]) -> int:
-    """Delete the fixes from `first` to `last` that are doomed, and say how many."""
-    for id, _ in _tracks_between(conn, first, last):
-        if any(map(doomed, _read_track(conn, id).fixes())):
-            _unpack_track(conn, id)
-    rows = conn.execute(
-        "SELECT * FROM fixes WHERE id BETWEEN ? AND ?", (first_id(first), first_id(last) | _DIGEST_MASK)
-    )
-    ids = array("q", (row[0] for row in rows if doomed(Fix(row[0] >> TIME_SHIFT, *row[1:10]))))
-    conn.executemany("DELETE FROM fixes WHERE id = ?", zip(ids))
-    return len(ids)
 
 
 def reported_stays(conn: sqlite3.Connection, since: int, before: int) -> Iterator[ReportedStay]:
@@ -149,21 +131,19 @@ def _store_columns(conn: sqlite3.Connection, columns: FixColumns, import_id: int
     """As tracks where their time is free, and otherwise as rows."""
     import numpy as np
 
-    from assistant.history.tracks import pack, unpack
-
-    for piece in pack(columns, np.unique(_column_ids(columns), return_index=True)[1]):
+    for piece in tracks.pack(columns, np.unique(_column_ids(columns), return_index=True)[1]):
         data, first, last = piece.tobytes(), int(piece["time"][0]), int(piece["time"][-1])
         id = first_id(first) | crc32(data, _digest((columns.device,))) & _DIGEST_MASK
-        tracks = _tracks_between(conn, first, last)
+        others = _tracks_between(conn, first, last)
         rows = conn.execute("SELECT 1 FROM fixes WHERE id >= ? AND id < ?", (first_id(first), first_id(last + 1)))
-        if tracks == [(id, last)] or not (tracks or rows.fetchone() or len(piece) < SHORTEST_TRACK):
+        if others == [(id, last)] or not (others or rows.fetchone() or len(piece) < SHORTEST_TRACK):
             row = (id, import_id, last, len(piece), columns.device, data)
             added, earliest = _insert(conn, "tracks", "?, ?, ?, ?, ?, ?", [id], [row], import_id)
             yield Stored(added * len(piece), earliest)
         else:
-            for other, _ in tracks:
+            for other, _ in others:
                 _unpack_track(conn, other)
-            yield _store_as_rows(conn, unpack(data, columns.device), import_id)
+            yield _store_as_rows(conn, tracks.unpack(data, columns.device), import_id)
 
 
 def _column_ids(columns: FixColumns) -> ndarray:
@@ -191,16 +171,13 @@ def _tracks_between(conn: sqlite3.Connection, first: int, last: int) -> list[tup
     ).fetchall()
 
 
-def _read_track(conn: sqlite3.Connection, id: int, since: int = 0, until: int = FOREVER) -> FixColumns:
-    from assistant.history.tracks import unpack
-
-    data, device = conn.execute("SELECT data, device FROM tracks WHERE id = ?", [id]).fetchone()
-    return unpack(data, device, since, until)
+def _read_track(conn: sqlite3.Connection, id: int) -> tuple[bytes, str]:
+    return conn.execute("SELECT data, device FROM tracks WHERE id = ?", [id]).fetchone()
 
 
 def _unpack_track(conn: sqlite3.Connection, id: int) -> None:
     """Its rows belong to the import that brought it, and are repeats of each other import that held it."""
-    track = _read_track(conn, id)
+    track = tracks.unpack(*_read_track(conn, id))
     query = "SELECT import_id FROM tracks WHERE id = :id UNION ALL SELECT import_id FROM repeats WHERE record = :id"
     holders = conn.execute(query, {"id": id}).fetchall()
     conn.execute("DELETE FROM tracks WHERE id = ?", [id])

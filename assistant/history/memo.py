@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from assistant.history.spans import FOREVER
 
-MOST_KEPT = 8
+MOST_KEPT = 16
 
 _Value = TypeVar("_Value")
 
@@ -14,22 +14,26 @@ _Value = TypeVar("_Value")
 class Memo:
     def __init__(self, conn: sqlite3.Connection) -> None:
         self._conn = conn
-        self._revision: tuple[int, int] | None = None
-        self._kept: dict[Hashable, tuple[int, Any, int]] = {}
+        self._version = self._changes = -1
+        self._kept: dict[Hashable, tuple[int, Any, int]] = {}  # the longest unused first
 
     def as_known(self, key: Hashable, at: int, read: Callable[[], tuple[_Value, int]]) -> _Value:
         """`read` gives the value as known at `at`, and the later moment from which it may be another."""
-        if self._conn.in_transaction:  # which may yet be rolled back, and no counter shows that
-            return read()[0]
+        conn = self._conn
+        if conn.in_transaction and conn.total_changes != self._changes:
+            return read()[0]  # It may hold changes that are yet rolled back, and no counter would show that.
         # Taken before the read, so a write that slips in between is noticed next time.
-        revision = self._conn.execute("PRAGMA data_version").fetchone()[0], self._conn.total_changes
-        if revision != self._revision or len(self._kept) > MOST_KEPT:
-            self._revision, self._kept = revision, {}
-        kept = self._kept.get(key)
+        revision = conn.execute("PRAGMA data_version").fetchone()[0], conn.total_changes
+        if revision != (self._version, self._changes):
+            (self._version, self._changes), self._kept = revision, {}
+        everything = self._kept  # `read` may come back here, and find a newer file
+        kept = everything.pop(key, None)
         if kept is None or not kept[0] <= at < kept[2]:
-            kept = self._kept[key] = (at, *read())
+            kept = (at, *read())
+        everything[key] = kept
+        if len(everything) > MOST_KEPT:
+            del everything[next(iter(everything))]
         return kept[1]
 
-    def table(self, key: Hashable) -> dict[Any, Any]:
-        """For the caller to fill with what does not depend on the time. A write empties it."""
-        return self.as_known(key, 0, lambda: ({}, FOREVER))
+    def timeless(self, key: Hashable, read: Callable[[], _Value]) -> _Value:
+        return self.as_known(key, 0, lambda: (read(), FOREVER))

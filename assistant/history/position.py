@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from assistant.history import ledger, timeline
 from assistant.history.cluster import Cluster
 from assistant.history.derivation import Derivation
-from assistant.history.spans import CHECK_IN_LASTS_S, SHADOW_S, StayRow
+from assistant.history.spans import SHADOW_S, StayRow
 from assistant.history.stay import Position
 from assistant.places.locator import NOWHERE
-from assistant.times import instant
+from assistant.times import CHECK_IN_LASTS_S, instant
 
 if TYPE_CHECKING:
     from assistant.person import Person

@@ -7,7 +7,6 @@ from assistant.places.locator import NOWHERE
 
 SHADOW_S = 8 * 3600  # how long a carried device that has gone silent still overrules one that was left behind
 LEFT_BEHIND_S = 3600  # a device that last moved this long before another did was not being carried
-CHECK_IN_LASTS_S = 3600
 FOREVER = 2**33 - 1
 
 

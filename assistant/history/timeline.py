@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from assistant.history import ledger
 from assistant.history.derivation import Derivation
-from assistant.history.spans import CHECK_IN_LASTS_S, FOREVER, StayRow, resolve
+from assistant.history.spans import FOREVER, StayRow, resolve
 from assistant.places.guesses import guess_home_and_work
 from assistant.progress import Progress, no_progress
+from assistant.times import CHECK_IN_LASTS_S
 
 if TYPE_CHECKING:
     from assistant.person import Person
@@ -59,10 +60,14 @@ def known_at(person: Person, at: int, *, start: int = 0, end: int = FOREVER, lat
 
 def replay(person: Person, at: int) -> Derivation:
     """Where the devices were at a time. Call it inside a snapshot."""
-    derivation = Derivation(person, at, write=False)
-    for _ in derivation.run(until=at):
-        pass
-    return derivation
+
+    def run() -> tuple[Derivation, int]:
+        derivation = Derivation(person, at, write=False)
+        for _ in derivation.run(until=at):
+            pass
+        return derivation, FOREVER if at > _reached(person) else at + 1
+
+    return person.history.memo.as_known("replay", at, run)
 
 
 def replayed_stays(

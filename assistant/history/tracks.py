@@ -6,20 +6,27 @@ duplicates are only ever looked for among rows, or between whole tracks.
 
 from __future__ import annotations
 
+import struct
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from assistant.history.spans import FOREVER
 from assistant.records import FixColumns
+
+if TYPE_CHECKING:
+    from numpy import ndarray
 
 TRACK_FIXES = 1024
 NO_OFFSET = 1 << 20
-_PACKED = np.dtype([("time", "<i8"), ("offset", "<i4"), ("lat", "<f8"), ("lon", "<f8"), ("accuracy_m", "<f8")])
+_FIELDS = {"time": "q", "offset": "i", "lat": "d", "lon": "d", "accuracy_m": "d"}
+_PACKED, _CODES = [(name, f"<{code}") for name, code in _FIELDS.items()], "".join(_FIELDS.values())
 
 
-def pack(columns: FixColumns, order: np.ndarray) -> Iterator[np.ndarray]:
+def pack(columns: FixColumns, order: ndarray) -> Iterator[ndarray]:
     """The fixes at `order`, in pieces that never part two fixes of one second."""
+    import numpy as np
+
     table = np.empty(len(order), _PACKED)
     for name in ("time", "lat", "lon", "accuracy_m"):
         table[name] = getattr(columns, name)[order]
@@ -28,10 +35,19 @@ def pack(columns: FixColumns, order: np.ndarray) -> Iterator[np.ndarray]:
     return (piece for piece in np.split(table, cuts) if len(piece))
 
 
-def unpack(data: bytes, device: str, since: int = 0, until: int = FOREVER) -> FixColumns:
+def unpack(data: bytes, device: str) -> FixColumns:
+    import numpy as np
+
     table = np.frombuffer(data, _PACKED)
     offsets = None if table["offset"][0] == NO_OFFSET else table["offset"]
-    times = table["time"]
-    part = slice(np.searchsorted(times, since), np.searchsorted(times, until, "right"))
-    position = (table[name][part] for name in ("lat", "lon", "accuracy_m"))
-    return FixColumns._make((times[part], None if offsets is None else offsets[part], *position, device, None))
+    return FixColumns(table["time"], offsets, table["lat"], table["lon"], table["accuracy_m"], device)
+
+
+def sightings(data: bytes, device: str, since: int, until: int) -> Iterator[Any]:
+    """Plain tuples in the order of `Sighting`. It needs no NumPy, which would be most of a short command's time."""
+    numbers, step = struct.unpack("<" + _CODES * (len(data) // struct.calcsize(f"<{_CODES}")), data), len(_FIELDS)
+    first, last = step * bisect_left(numbers[::step], since), step * bisect_right(numbers[::step], until)
+    time, offset, lat, lon, accuracy = (numbers[first + field : last : step] for field in range(step))
+    nothing, stated = repeat(None), [metres if metres > 0 else None for metres in accuracy]
+    offsets = nothing if numbers[1] == NO_OFFSET else offset
+    return zip(time, offsets, lat, lon, stated, *[nothing] * 4, repeat(device), nothing, nothing)

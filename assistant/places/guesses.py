@@ -3,15 +3,15 @@
 import sqlite3
 
 from assistant.places.anchors import LISTED, NAME, name_key
+from assistant.times import DAY_S, HOUR_S
 from global_model.place_types import type_of
 
-HOUR, DAY = 3600, 86_400
-LONG_STAY_S = 3 * HOUR
+LONG_STAY_S = 3 * HOUR_S
 DAYS_TO_GUESS = 3
 FIRST_STAYS = 100  # a place that has not shown its kind by then is not looked at again
-RECENT_S = 90 * DAY
+RECENT_S = 90 * DAY_S
 # Until a stay is this far in the past a later fix can still lengthen it, so a guess would draw on the future.
-SETTLES_S = DAY
+SETTLES_S = DAY_S
 ROLES = {"residence": "Home", "office": "Work"}
 
 
@@ -38,9 +38,9 @@ def _guess_type(conn: sqlite3.Connection, building: int) -> tuple[str | None, in
         if end - start < LONG_STAY_S:
             continue
         start, local_end = start + offset, end + offset
-        nights += (local_end - 3 * HOUR) // DAY - (start - 3 * HOUR) // DAY
-        midnight, weekday = start // DAY * DAY, (start // DAY + 3) % 7
-        worked = min(local_end, midnight + 18 * HOUR) - max(start, midnight + 8 * HOUR)
+        nights += (local_end - 3 * HOUR_S) // DAY_S - (start - 3 * HOUR_S) // DAY_S
+        midnight, weekday = start // DAY_S * DAY_S, (start // DAY_S + 3) % 7
+        worked = min(local_end, midnight + 18 * HOUR_S) - max(start, midnight + 8 * HOUR_S)
         if weekday < 5 and worked >= LONG_STAY_S:
             working_days.add(midnight)
         if nights >= DAYS_TO_GUESS or (len(working_days) >= DAYS_TO_GUESS and not nights):

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from assistant.errors import AssistantError
 from assistant.history import intake, timeline
-from assistant.history.memo import Memo
 from assistant.history.tombstones import Tombstones
 from assistant.places import corrections, listing
 from assistant.places.anchors import LISTED, NAME, find_anchor, name_key
@@ -49,7 +48,7 @@ class PlaceSummary:
 class Places:
     def __init__(self, person: Person) -> None:
         self._person, self._conn = person, person.db.conn
-        self._memo = Memo(self._conn)
+        self._memo = person.history.memo
 
     def get(self, id: int) -> Building:
         if building := self.by_id([id]).get(int(id)):
@@ -110,12 +109,7 @@ class Places:
     def directory(self) -> list[tuple[Building, tuple[str, ...]]]:
         """Every building that a calendar could name, with its other names."""
         self._copy_site_list()
-        with timeline.snapshot(self._conn):
-            names = self._by_building(
-                """SELECT building, name FROM aliases UNION SELECT building, given_name FROM
-                (SELECT id AS building, given_name FROM buildings) WHERE given_name IS NOT NULL"""
-            )
-            return [(building, _others(building, names[building.id])) for building in self._in_use()]
+        return list(self._memo.timeless("directory", self._read_directory))
 
     def called(self, name: str) -> list[Building]:
         """The buildings with this name, or else with this alias, in any case. `#12` is the building with that id."""
@@ -195,7 +189,8 @@ class Places:
         return forget_place(self._person, self.get(building.id))
 
     def _look_up(self, select: str, ids: Iterable[int], make: Callable[..., _Found]) -> dict[int, _Found]:
-        known, wanted = self._memo.table(select), [int(id) for id in ids if id]
+        known: dict[int, _Found] = self._memo.timeless(select, dict)
+        wanted = [int(id) for id in ids if id]
         if missing := [id for id in wanted if id not in known]:
             rows = self._conn.execute(f"{select} {_AMONG}", {"ids": json.dumps(missing)})
             known.update({row[0]: make(*row) for row in rows})
@@ -206,6 +201,13 @@ class Places:
         if listing.copy_is_stale(self._person):
             with transaction(self._person.db):
                 intake.catch_up(self._person)
+
+    def _read_directory(self) -> list[tuple[Building, tuple[str, ...]]]:
+        with timeline.snapshot(self._conn):
+            names = self._by_building(
+                "SELECT building, name FROM aliases UNION SELECT id, given_name FROM buildings WHERE given_name > ''"
+            )
+            return [(each, _others(each, names[each.id]) if each.id in names else ()) for each in self._in_use()]
 
     def _in_use(self) -> list[Building]:
         return [_building(*row) for row in self._conn.execute(f"{_BUILDINGS} {_IN_USE} ORDER BY id")]

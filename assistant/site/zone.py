@@ -3,18 +3,15 @@
 from datetime import datetime, tzinfo
 
 from assistant.api import Assistant
-from assistant.person import Person
-from assistant.store import schema
-from assistant.store.database import open_database
+from assistant.site.roll import each_person
 from assistant.times import parse_time, system_zone
 
 
 def site_zone(assistant: Assistant) -> tzinfo:
     """That of the first person who has a history. It opens no more files than it has to."""
-    for path in assistant.folder.person_files():
-        with Person(assistant, path.stem, open_database(path, schema.PERSON)) as person:
-            if person.history.span():
-                return person.zone()
+    for person in each_person(assistant):
+        if person.history.span():
+            return person.zone()
     return system_zone()
 
 

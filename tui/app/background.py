@@ -11,6 +11,7 @@ from textual.message import Message
 
 from assistant import Assistant
 from assistant.alerts.alert import Alert
+from assistant.errors import describe
 
 if TYPE_CHECKING:
     from assistant.service.service import Service
@@ -50,7 +51,6 @@ class Background:
         self._thread.shutdown()
 
     def _start(self, user: str, outside: bool, demo: bool) -> None:
-        from assistant.service import health
         from assistant.service.service import TICK_S, Service
 
         def on_alerts(alerts: list[Alert]) -> None:
@@ -71,7 +71,7 @@ class Background:
             )
             self._service.start()
         except Exception as error:  # Nobody waits on this thread, so the screen is the only place to say it.
-            on_problem("service", health.describe(error))
+            on_problem("service", describe(error))
 
     def _stop(self) -> None:
         service, self._service = self._service, None

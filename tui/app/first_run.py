@@ -114,10 +114,10 @@ def _top_places(person: Person) -> dict[Building, str]:
     if not (span := person.history.span()):
         return {}
     start, end = span[1] - timedelta(weeks=26), span[1] + timedelta(hours=1)
-    shares = {share.name: share for share in routine_of(person.history.stays(start), start, end).shares}
+    shares = {share.of: share for share in routine_of(person.history.stays(start), start, end).shares}
     return {
         place.building: f"{place.visits:,} visits"
-        + (f", {usual_times(shares[place.building.name])}" if place.building.name in shares else "")
+        + (f", {usual_times(shares[place.building])}" if place.building in shares else "")
         for place in person.places.all()[:TOP_PLACES]
         if place.visits
     }

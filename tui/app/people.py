@@ -14,6 +14,7 @@ from textual.widgets import Static
 
 from assistant import Assistant
 from assistant.progress import Progress
+from assistant.site.roll import each_person
 from tui.app.pane import Pane
 from tui.app.store import HOW_TO_BROWSE, may_browse
 from tui.app.text import GOOD, MUTED, WARNING, Part, advice, fit, line
@@ -102,15 +103,16 @@ def _columns(width: int, name: Part, adapter: Part, fitted: Part) -> Content:
 
 
 def _read_people(assistant: Assistant, progress: Progress) -> PeopleView:
-    names = assistant.people()
-    members, adapted = [], 0
-    for done, name in enumerate(names):
-        progress("Reading the list", done, len(names))
-        with assistant.person(name) as person:
-            adapters = person.adapters.status()
-            current = any(adapter.current for adapter in adapters)
-            adapted += current
-            if may_browse(person):
-                state = "✓ current" if current else "! out of date" if adapters else "none"
-                members.append(Member(name, state, max((adapter.fitted for adapter in adapters), default=None)))
-    return PeopleView(members, len(names) - len(members), adapted)
+    files = len(assistant.folder.person_files())
+    members, hidden, adapted = [], 0, 0
+    for done, person in enumerate(each_person(assistant)):
+        progress("Reading the list", done, files)
+        adapters = person.adapters.status()
+        current = any(adapter.current for adapter in adapters)
+        adapted += current
+        if may_browse(person):
+            state = "✓ current" if current else "! out of date" if adapters else "none"
+            members.append(Member(person.name, state, max((adapter.fitted for adapter in adapters), default=None)))
+        else:
+            hidden += 1
+    return PeopleView(sorted(members, key=lambda member: member.name), hidden, adapted)

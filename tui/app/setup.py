@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -96,7 +97,7 @@ async def choose_place(app: WherenextApp, title: str, *, without: Building | Non
     if not choices:
         app.tell("There is no place to choose yet. Press i to import a history file.")
         return None
-    return await app.push_screen_wait(Choose(Wording(title), choices, lambda building: building.name))
+    return await app.push_screen_wait(Choose(Wording(title), choices, _labeller(choices)))
 
 
 async def check_in(app: WherenextApp) -> None:
@@ -107,13 +108,21 @@ async def check_in(app: WherenextApp) -> None:
     with suppress(AssistantError):  # Checking in then fails too, and says why.
         places = await app.store.read(lambda person: person.places.all())
     wording = Wording("Where are you now?", accept="Check in")
-    name: str | None
-    if places:
-        name = await app.push_screen_wait(Choose(wording, [place.building.name for place in places], or_typed=str))
+    if buildings := [place.building for place in places]:
+        question = Choose(wording, buildings, _labeller(buildings), or_typed=lambda name: Building(0, name))
+        chosen = await app.push_screen_wait(question)
     else:
-        name = await app.push_screen_wait(AskText(wording, placeholder="Home"))
-    if name:
-        await app.apply(lambda person: person.history.here(name), f"Checked in at {name}.")
+        typed = await app.push_screen_wait(AskText(wording, placeholder="Home"))
+        chosen = Building(0, typed) if typed else None
+    if chosen:
+        place = f"#{chosen.id}" if chosen.id else chosen.name
+        await app.apply(lambda person: person.history.here(place), f"Checked in at {chosen.name}.")
+
+
+def _labeller(buildings: list[Building]) -> Callable[[Building], str]:
+    """Namesakes are told apart by their ids, which the Places tab and `wherenext places` show too."""
+    names = Counter(building.name for building in buildings)
+    return lambda building: f"{building.name} #{building.id}" if names[building.name] > 1 else building.name
 
 
 async def _until_it_works(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from assistant import AssistantError, Person
+from assistant.api import DEFAULT_NAME
 from assistant.places.building import with_room
 from assistant.times import parse_time, parse_zone, seconds, system_zone
 from tui.clock import ClockFace, ago, day_name, duration
@@ -64,12 +66,16 @@ def import_(
         print_json({name: getattr(report, name) for name in fields} | {"import": report.key})
     else:
         _show_report(report)
+        if len(report.people) == 1 and report.added:
+            with assistant.person(report.people[0]) as person:
+                if unnamed := sum(not place.building.named for place in person.places.all()):
+                    say(f"To name {count(unnamed, 'place')} with no name yet: wherenext places")
 
 
 def _show_report(report: ImportReport) -> None:
     who = report.people[0] if len(report.people) == 1 else f"{len(report.people):,} people"
     others = f"{count(report.duplicates, 'duplicate')}, {report.skipped:,} skipped"
-    say(f"Added {count(report.added, 'record')} for {who}; {others}.")
+    say(f"Added {count(report.added, 'record')}{'' if who == DEFAULT_NAME else f' for {who}'}; {others}.")
     if report.first and report.last:
         say(f"They run from {day_name(report.first)} to {day_name(report.last)}.")
     for reason, times in report.reasons.items():
@@ -184,7 +190,7 @@ def stays(start: str | None, end: str | None, at: str | None, user: str | None, 
         )
         for stay in shown
     ]
-    print_table(("Day", "Time", ">For", "Building", "Room", "Type"), rows)
+    print_filled(("Day", "Time", ">For", "Building", "Room", "Type"), rows)
     if len(shown) < len(found):
         say(f"These are the latest {len(shown)}. --from and --to show others.")
 
@@ -331,6 +337,12 @@ def _dated(person: Person, moment: datetime) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def print_filled(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """A table without the columns that are empty in every row."""
+    filled = [index for index in range(len(columns)) if any(row[index] for row in rows)]
+    print_table([columns[index] for index in filled], [[row[index] for index in filled] for row in rows])
 
 
 def outer_user(context: click.Context) -> str | None:

@@ -6,9 +6,9 @@ import click
 
 from assistant import Person
 from tui.clock import day_name
-from tui.commands.history import count, outer_user
+from tui.commands.history import count, outer_user, print_filled
 from tui.commands.options import json_option, open_assistant, open_person, user_option
-from tui.output import print_json, print_table, progress_bar, say
+from tui.output import print_json, progress_bar, say
 
 ROOMS_ON_SCREEN = 4
 unvisited_option = click.option("--all", "unvisited", is_flag=True, help="Include listed places you have not been to.")
@@ -60,8 +60,7 @@ def list_places(unvisited: bool, user: str | None, as_json: bool) -> None:
         for place in summaries
     ]
     columns = (">Id", "Building", "Type", ">Visits", ">Hours", "Last seen", "Position", "Rooms", "Also called")
-    filled = [index for index in range(len(columns)) if any(row[index] for row in rows)]
-    print_table([columns[index] for index in filled], [[row[index] for index in filled] for row in rows])
+    print_filled(columns, rows)
     if any(not place.building.named for place in summaries):
         say("Name one with: wherenext places rename PLACE NAME")
 

@@ -82,3 +82,15 @@ def test_around_the_last_record_the_stored_stays_are_those_of_a_replay(person, s
     quick = [person.history.stays(at=at) for at in times]
     monkeypatch.setattr(timeline, "_reached", lambda person: FOREVER)
     assert quick == [person.history.stays(at=at) for at in times]
+
+
+def test_what_a_transaction_read_after_its_first_change_is_not_remembered(person):
+    load(person, dwell(WORK, 9, 12))
+    at = moment(20)
+    before = repr(known(person, at)), person.history.position(at)
+    with pytest.raises(KeyboardInterrupt), transaction(person.db):
+        assert person.history.position(at) == before[1]
+        person.history.record(dwell(HOME, 13, 14), "phone")
+        assert person.history.position(at) != before[1]
+        raise KeyboardInterrupt
+    assert (repr(known(person, at)), person.history.position(at)) == before

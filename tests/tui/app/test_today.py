@@ -82,6 +82,22 @@ async def test_checking_in_at_a_known_place_and_at_a_new_one(student):
             assert ask(student, lambda person: person.history.position(), now=now).building.name == name
 
 
+async def test_checking_in_at_one_of_two_namesakes(student):
+    now, start = NOW + timedelta(hours=3), int(NOW.timestamp()) - 20 * 86_400
+    branches = [ReportedStay(start + 60 * lat, None, 0, "Bean", lat=lat, lon=9) for lat in (40, 41)]
+    ask(student, lambda person: person.history.record(branches, "test"))
+    second = ask(student, lambda person: person.places.called("Bean")[1])
+    async with running(student, clock=lambda: now) as screen:
+        await screen.see("Happened")
+        await screen.press("h")
+        await screen.see("Where are you now?")
+        await screen.type(f"bean #{second.id}")
+        await screen.see(f"› Bean #{second.id}")
+        await screen.press("enter")
+        await screen.see("▌Bean")
+    assert ask(student, lambda person: person.history.position(), now=now).building == second
+
+
 def test_a_past_time_shows_nothing_that_was_recorded_after_it(student):
     then = NOW - timedelta(days=7)
 

@@ -38,3 +38,10 @@ def test_no_time_is_lost_or_counted_outside_the_period(spans):
     stays = [Stay(MONDAY + timedelta(minutes=a), MONDAY + timedelta(minutes=a + b), LAB) for a, b in spans]
     routine = routine_of(stays, MONDAY + timedelta(minutes=1_000), MONDAY + timedelta(minutes=15_000))
     assert routine.recorded.total() == 60 * sum(max(0, min(a + b, 15_000) - max(a, 1_000)) for a, b in spans)
+
+
+def test_namesakes_have_a_share_each():
+    hour = timedelta(hours=1)
+    stays = [Stay(MONDAY, MONDAY + 2 * hour, LAB), Stay(MONDAY + 3 * hour, MONDAY + 4 * hour, Building(2, "Lab"))]
+    routine = routine_of(stays, MONDAY, MONDAY + 5 * hour)
+    assert [(share.name, share.hours) for share in routine.shares] == [("Lab", 2), ("Lab", 1)]

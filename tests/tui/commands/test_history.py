@@ -135,6 +135,21 @@ def test_forgetting_a_branch_keeps_the_other_and_outlasts_any_copy(cli, branches
     cli("here", "Bean")
 
 
+def test_an_import_says_what_is_left_to_name_and_stays_has_no_empty_column(cli, tmp_path):
+    (tmp_path / "spots.csv").write_text("start,end,lat,lon\n2026-03-02T09:00+01:00,2026-03-02T10:00+01:00,52.5,13.4\n")
+    said = cli("import", tmp_path / "spots.csv").stdout
+    assert "Added 1 record;" in said and "To name 1 place" in said
+    assert cli("stays").stdout.splitlines()[0].split() == ["Day", "Time", "For", "Building"]
+
+
+def test_stays_shows_the_latest_fifty(cli, tmp_path):
+    rows = [f"2026-03-02T09:{minute:02}+01:00,Spot {minute}" for minute in range(52)]
+    (tmp_path / "many.csv").write_text("\n".join(["time,place", *rows]))
+    cli("import", tmp_path / "many.csv")
+    _, *shown, note = cli("stays").stdout.splitlines()
+    assert len(shown) == 50 and "Spot 2 " in f"{shown[0]} " and "Spot 51" in shown[-1] and "latest 50" in note
+
+
 def test_imports_gives_the_days_that_import_gave(cli, branches):
     assert "Mon 2 Mar 2026 to Wed 4 Mar 2026" in cli("imports").stdout
 

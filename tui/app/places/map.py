@@ -7,9 +7,9 @@ from textual.content import Content
 from textual.widget import Widget
 
 from assistant.places.building import Building
+from assistant.places.nearness import METRES_PER_DEGREE
 from tui.app.text import MUTED, line, lines, place_colour
 
-METRES_A_DEGREE = 111_320
 NEIGHBOURS = 12  # the map reaches this many of the most visited places, so that one holiday does not shrink the rest
 LABEL_CELLS = 14
 CELL_ASPECT = 2  # a terminal's cell is about twice as high as it is wide
@@ -74,7 +74,8 @@ def _offset_m(origin: Building, building: Building) -> tuple[float, float]:
     """East and north."""
     lat, lon = origin.lat or 0.0, origin.lon or 0.0
     degrees_east = ((building.lon or 0.0) - lon + 180) % 360 - 180
-    return degrees_east * METRES_A_DEGREE * math.cos(math.radians(lat)), ((building.lat or 0.0) - lat) * METRES_A_DEGREE
+    degrees_north = (building.lat or 0.0) - lat
+    return degrees_east * METRES_PER_DEGREE * math.cos(math.radians(lat)), degrees_north * METRES_PER_DEGREE
 
 
 def _row(marks: dict[int, Content]) -> Content:

@@ -92,7 +92,7 @@ class Places(Pane[PlacesView]):
     def _show_place(self) -> None:
         if self.view:
             place, about = self.rows.current, self.query_one("#about", Static)
-            about.border_title = line(place.building.name) if place else None
+            about.border_title = line(f"{place.building.name} #{place.building.id}") if place else None
             about.update(_describe(place, self.view.now) if place else "", layout=False)
             self.query_one(PlaceMap).show([other.building for other in self.view.places], self._building)
 

@@ -6,20 +6,25 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from assistant.history.stay import Stay
-from assistant.times import offset_seconds
+from assistant.places.building import Building
+from assistant.times import DAY_S, offset_seconds
 
 CELL_S = 1800
 CELLS_A_DAY = 48
 CHECK_IN = timedelta(minutes=30)  # it has no end, and is drawn as one cell
-_MONDAY_S = 4 * 86400  # Unix time began on a Thursday
+_MONDAY_S = 4 * DAY_S  # Unix time began on a Thursday
 
 
 @dataclass(frozen=True)
 class Share:
     """One place or type, and its seconds in each cell of the week, from Monday 00:00."""
 
-    name: str
+    of: Building | str
     seconds: Counter[int] = field(compare=False, default_factory=Counter)
+
+    @property
+    def name(self) -> str:
+        return self.of if isinstance(self.of, str) else self.of.name
 
     @property
     def hours(self) -> float:
@@ -40,14 +45,14 @@ class Routine:
 
 def routine_of(stays: Iterable[Stay], start: datetime, end: datetime, *, by_type: bool = False) -> Routine:
     """Each stay counts in the local time of its own records, as the networks count it."""
-    seconds: dict[str, Counter[int]] = defaultdict(Counter)
+    seconds: dict[Building | str, Counter[int]] = defaultdict(Counter)
     for stay in stays:
-        cells, shift = seconds[stay.building.type if by_type else stay.building.name], offset_seconds(stay.start)
+        cells, shift = seconds[stay.building.type if by_type else stay.building], offset_seconds(stay.start)
         first = int(max(stay.start, start).timestamp()) + shift - _MONDAY_S
         last = int(min(stay.end or stay.start + CHECK_IN, end).timestamp()) + shift - _MONDAY_S
         for cell in range(first // CELL_S, -(-last // CELL_S)):
             cells[cell % (7 * CELLS_A_DAY)] += min(last, (cell + 1) * CELL_S) - max(first, cell * CELL_S)
-    shares = [Share(name, cells) for name, cells in seconds.items() if cells.total()]
+    shares = [Share(of, cells) for of, cells in seconds.items() if cells.total()]
     recorded: Counter[int] = Counter()
     for share in shares:
         recorded.update(share.seconds)

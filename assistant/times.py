@@ -19,7 +19,7 @@ EARLIEST, LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year i
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _LONGEST_TIME = 100  # characters
 _ZONE_NAME = re.compile(r"[A-Z][\w+-]{1,30}(/[A-Z][\w+-]{1,30}){0,2}", re.ASCII)
-_OFFSET = r"(?:utc|gmt)?([+-])(0?\d|1[0-4]):?([0-5]\d)?"
+_OFFSET = r"(?:utc|gmt)?([+-])(0\d|1[0-4]|\d(?!\d))(?::?([0-5]\d))?"  # -240 could be minutes
 # dateutil would take these for a day of the month, or a length of time for a time of day.
 _UNCLEAR = re.compile(r"\d+([.,]\d+)?|(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? (at )?\d+|.*\d ?(min|hour|sec)[a-z]*\b.*")
 _TIME_OF_DAY = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}

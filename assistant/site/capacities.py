@@ -1,6 +1,7 @@
 """How many people each building and room holds, from a CSV. A list of places with a capacity column will do."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from assistant.errors import AssistantError
@@ -52,7 +53,9 @@ def _capacities(file: InputFile) -> dict[Space, int]:
 
 
 def _people(cell: str, separator: str) -> int:
-    match = _WHOLE.fullmatch(" ".join(cell.split()))
+    if "e" in cell.lower() and (count := values.number(cell)) and count.is_integer():  # 1.2E+03
+        cell = f"{count:.0f}"
+    match = _WHOLE.fullmatch(" ".join(unicodedata.normalize("NFKC", cell[:40]).split()))
     if match is None:
         raise values.Unusable("a capacity that is not a whole number", cell)
     # Spreadsheets that write decimal commas separate cells with semicolons.

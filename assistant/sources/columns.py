@@ -1,9 +1,11 @@
 """What people and their tools call the columns of a table, and the cells that tables of history and places share."""
 
+import re
 from collections.abc import Mapping
 
 from assistant.sources import values
 from assistant.sources.spreadsheet import MISSING, unguarded
+from assistant.sources.table import Header
 
 # Names are as `table.plain` leaves them. A column takes the first role that claims it.
 PLACE_COLUMNS = {
@@ -16,7 +18,8 @@ PLACE_COLUMNS = {
     "lon": "lon lng long longitude longitudee7 lnge7 lone7 londeg longitudedeg longitudedegrees gpslon gpslng "
     "gpslongitude locationlong locationlon locationlng locationlongitude doublelongitude langengrad "
     "lange longitud longitudine x",
-    "point": "coordinates coords latlon latlng latlong lonlat geom geometry wkt center position gps koordinaten",
+    "point": "coordinates coords latlon latlng latlong lonlat lnglat longlat geom geometry wkt center position gps "
+    "koordinaten",
     "access_point": "accesspoint bssid ap apname apmac wifibssid",
     "name": "name title label address",
 }
@@ -33,7 +36,23 @@ def text_in(cells: Mapping[str, str], role: str) -> str | None:
     return values.name(unguarded(cell)) if cell else None
 
 
-def point_of(cells: Mapping[str, str], e7: bool = False) -> values.Point:
-    if "lat" in cells and "lon" in cells:
-        return values.point(present(cells, "lat"), present(cells, "lon"), e7=e7)
-    return values.point_in(present(cells, "point"))
+def accuracy_in(cells: Mapping[str, str]) -> float | None:
+    cell = cells.get("accuracy")
+    if not cell:
+        return None
+    # The latitude shows which mark is this file's decimal one; the other can only group thousands.
+    grouping = r"\." if "," in cells.get("lat", "") else ","
+    return values.accuracy(re.sub(rf"{grouping}(?=\d{{3}}(?!\d))|[\s'’±]|m[a-z]*$", "", cell[:40]))
+
+
+class Coordinates:
+    """Reads a row's, in the unit and order that the headings give."""
+
+    def __init__(self, header: Header) -> None:
+        self.e7 = header.heading("lat").endswith("e7")
+        self._lon_first = {"lat": False, "lon": True, "lng": True}.get(header.heading("point")[:3])
+
+    def __call__(self, cells: Mapping[str, str]) -> values.Point:
+        if "lat" in cells and "lon" in cells:
+            return values.point(present(cells, "lat"), present(cells, "lon"), e7=self.e7)
+        return values.point_in(present(cells, "point"), lon_first=self._lon_first)

@@ -69,7 +69,7 @@ def _with_values(frame: pl.DataFrame, rows: RowReader) -> pl.DataFrame:
         return pl.col(role).fill_null("") == ""
 
     frame = frame.with_columns(north=numbers("lat"), east=numbers("lon"), metres=numbers("accuracy"))
-    if rows.e7:
+    if rows.coordinates.e7:
         # Polars would multiply by the reciprocal, which rounds differently.
         frame = frame.with_columns(pl.Series(name, frame[name].to_numpy() / 1e7) for name in ("north", "east"))
     north, east, metres = pl.col("north"), pl.col("east"), pl.col("metres")

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cached_property, lru_cache
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from assistant.errors import AssistantError
 from assistant.records import Fix, Record, ReportedStay
 from assistant.sources import timestamps, values
-from assistant.sources.branches import Branches
-from assistant.sources.columns import point_of, present, text_in
+from assistant.sources.columns import Coordinates, accuracy_in, present, text_in
 from assistant.sources.date_order import DateOrder
 from assistant.sources.format import Reading
 from assistant.sources.spreadsheet import unguarded
 from assistant.sources.table import Header
 from assistant.sources.values import Point, Unusable
-from assistant.times import parse_zone
 
 _COORDINATES = re.compile(r"\(?-?\d{1,2}\.\d{3,}°?[,; ] ?-?\d{1,3}\.\d{3,}°?\)?")
+_CLOCK = r"\d\d?(?:[:.]\d\d(?: ?[ap]m)?| ?[ap]m)"
+_PERIOD = re.compile(rf"({_CLOCK}) ?(?:[-–—]|to|bis) ?({_CLOCK})", re.IGNORECASE)  # 9:00-10:00 is not an offset
+# A spreadsheet may show a date with a midnight after it, and a time of day with its own day zero before it.
+_NO_TIME = re.compile(r"[ T](0?0:00(:00(\.0+)?)?Z?|12:00(:00)?\sAM)$")
+_NO_DAY = re.compile(r"^(1899-12-3[01]|30[./]12[./]1899|12/30/1899)[ T]")
 _DURATION_UNITS = {"h": 3600, "m": 60, "s": 1}
 
 
@@ -25,11 +28,10 @@ class RowReader:
     def __init__(self, reading: Reading, header: Header) -> None:
         self.reading, self.header = reading, header
         roles = header.columns
-        self.e7 = header.is_e7
+        self.coordinates = Coordinates(header)
         self.utc_roles = {role for role in roles if re.search("utc|gmt", header.names[roles[role]], re.IGNORECASE)}
         self.has_people = False
         self.date_order = DateOrder(reading, header)
-        self._branches = Branches()
 
     def record(self, line: int, row: list[str]) -> Record:
         try:
@@ -43,7 +45,7 @@ class RowReader:
         if building and _COORDINATES.fullmatch(building) and not {"lat", "point"} & cells.keys():
             cells, building = cells | {"point": building}, None  # a column called location can hold either
         try:
-            lat, lon = where = point_of(cells, self.e7)
+            lat, lon = where = self.coordinates(cells)
         except Unusable:
             if not building:
                 raise
@@ -56,9 +58,7 @@ class RowReader:
         room, network, device = text_in(cells, "room"), text_in(cells, "network"), text_in(cells, "device") or ""
         user = self._user(cells)
         if end is None and not (building or key):
-            return Fix(start, offset, lat, lon, _accuracy(cells), access_point, network, None, room, device, user)
-        if building and not key and lat is not None and lon is not None:
-            key = self._branches.key(user, building, lat, lon)
+            return Fix(start, offset, lat, lon, accuracy_in(cells), access_point, network, None, room, device, user)
         label, note = text_in(cells, "label"), values.visible(unguarded(present(cells, "note"))) or None
         return ReportedStay(
             start, end, offset, building, room, label, lat, lon, key, access_point, network, note, device, user
@@ -74,6 +74,8 @@ class RowReader:
     def _times(self, cells: Mapping[str, str], where: Point) -> tuple[int, int | None, int | None]:
         role = next((role for role in ("start", "local_time", "time") if cells.get(role)), "time")
         day = cells.get("start_date") or cells.get("date", "")
+        if day and (period := _PERIOD.fullmatch(cells.get(role, ""))):
+            cells = {**cells, role: period[1], "end": cells.get("end") or period[2]}
         began = _joined(day, present(cells, role))
         ended = _joined(present(cells, "end_date") or day, present(cells, "end")) if present(cells, "end") else ""
         ended = ended or present(cells, "end_date")
@@ -87,7 +89,7 @@ class RowReader:
         last = self._moment(ended if timestamps.has_date(ended) else f"{first.date()} {ended}", "end", cells)
         last = last if last.tzinfo else last.replace(tzinfo=first.tzinfo)
         end = self.reading.times.stamp(last, where)[0]
-        if end < start and not present(cells, "end_date") and not timestamps.has_date(cells["end"]):
+        if end < start and not present(cells, "end_date") and not timestamps.has_date(_NO_DAY.sub("", cells["end"])):
             self.reading.note("An end time earlier than its start, with no date of its own, was read as the next day.")
             end = self.reading.times.stamp(last + timedelta(days=1), where)[0]
         return start, offset, values.end_of(start, end)
@@ -98,8 +100,9 @@ class RowReader:
         moment = timestamps.parse(text, self.date_order.is_day_first)
         if moment.tzinfo is None and (role in self.utc_roles or "date" in self.utc_roles):
             moment = moment.replace(tzinfo=UTC)
-        if zone := present(cells, "zone"):
-            return moment.astimezone(_zone(zone)) if moment.tzinfo else moment.replace(tzinfo=_zone(zone))
+        if name := present(cells, "zone"):
+            zone = timestamps.zone_named(name)
+            return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
         return moment
 
     def _duration(self, cell: str) -> int | None:
@@ -124,30 +127,11 @@ class RowReader:
 
 
 def _joined(day: str, clock: str) -> str:
+    clock = _NO_DAY.sub("", clock)
     if re.fullmatch(r"0[.,]\d+", clock) and day.isdigit() and len(day) == 5:
         return f"{day}{clock[1:]}"  # a spreadsheet's day number, and the fraction of a day
     if not day or timestamps.has_date(clock):
         return clock
     if day.isdigit():
         day = timestamps.parse(day).date().isoformat()
-    # A spreadsheet may show a date with a midnight after it.
-    return f"{re.sub(r'[ T]0?0:00(:00)?$', '', day)} {clock}".strip()
-
-
-@lru_cache(maxsize=256)
-def _zone(name: str) -> tzinfo:
-    try:
-        return parse_zone(name)
-    except AssistantError:
-        if zone := timestamps.abbreviated_zone(name.casefold()):
-            return zone
-        raise Unusable("an unknown time zone", name) from None
-
-
-def _accuracy(cells: Mapping[str, str]) -> float | None:
-    cell = cells.get("accuracy")
-    if not cell:
-        return None
-    # The latitude shows which mark is this file's decimal one; the other can only group thousands.
-    grouping = r"\." if "," in cells.get("lat", "") else ","
-    return values.accuracy(re.sub(rf"{grouping}(?=\d{{3}}(?!\d))|[\s'’±]|m[a-z]*$", "", cell[:40]))
+    return f"{_NO_TIME.sub('', day)} {clock}".strip()

@@ -26,13 +26,21 @@ class DateOrder:
         """One date such as 13/05 settles the order for the whole file, wherever it stands."""
         file = self.reading.file
         proofs: dict[bool, str] = {}
-        doubt = ""
+        doubt, firsts, lasts = "", set(), set()
         for line, date in self._dates():
             first, second = int(date[1]), int(date[3])
+            if len(date[4]) == 2:
+                firsts.add(first)
+                lasts.add(date[4])
             if min(first, second) <= 12 < max(first, second) <= 31:
                 proofs.setdefault(first > 12, f"line {line} has {date[0]}")
             elif first != second and max(first, second) <= 12:
                 doubt = doubt or f"line {line}: {date[0]}"
+        if len(lasts) > len(firsts) and all(re.fullmatch("[0-3].", last) for last in lasts):
+            raise AssistantError(
+                f"{file.name} has dates such as {example} that could have the year first. Write the year in four "
+                "digits, or, if it comes last, give --day-first or --month-first."
+            )
         if len(proofs) == 2:
             raise AssistantError(f"{file.name} mixes two orders of day and month: {' and '.join(proofs.values())}.")
         if proofs or not doubt:

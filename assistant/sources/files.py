@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain, pairwise
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -18,6 +19,7 @@ from assistant.sources import limits
 _HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 256 * 1024
 _SIP_BYTES = 4096
+_SUSPECT_EXPANSION = limits.EXPANSION / 3
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ\0"}  # by module
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile)
@@ -66,7 +68,13 @@ class InputFile:
             yield from iter(partial(text.read, _CHUNK_BYTES), "")
 
     def blocks(self, errors: str = "strict") -> Iterator[str]:
-        """The text in large pieces that end where a line does."""
+        """The text in large pieces that end where a line does.
+
+        It reads one ahead, so that a file is refused for its expansion before anyone parses the start of that.
+        """
+        return (block for block, _ in pairwise(chain(self._blocks(errors), [""])))
+
+    def _blocks(self, errors: str) -> Iterator[str]:
         with self._text(errors) as text:
             while block := text.read(limits.LINE_CHARACTERS):
                 room = limits.LINE_CHARACTERS - (len(block) - block.rfind("\n") - 1)
@@ -90,8 +98,8 @@ class InputFile:
 class _Unpacked(io.RawIOBase):
     """A file's content.
 
-    A compressed stream declares no size to trust. So at the first stretch that expands past the limit, the whole file
-    is measured, which is far quicker than parsing it until the average is past the limit too.
+    A compressed stream declares no size to trust. So at the first stretch that expands far more than real data does,
+    the whole file is measured, which is much quicker than parsing it until it is past the limit.
     """
 
     def __init__(self, file: InputFile, stored: IO[bytes]) -> None:
@@ -106,9 +114,9 @@ class _Unpacked(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count, before = self._unpack_into(buffer), self._position
-        earned = (self._stored.tell() - before) * limits.EXPANSION / self._file.expansion
-        self._position = self._stored.tell()
+        count = self._unpack_into(memoryview(buffer)[:_CHUNK_BYTES])
+        before, self._position = self._position, self._stored.tell()
+        earned = (self._position - before) * _SUSPECT_EXPANSION / self._file.expansion
         self._allowance = min(self._allowance + earned - count, limits.FREE_EXPANSION_BYTES)
         if self._allowance < 0 and not self._is_safe:
             with self._file.opener() as stored:

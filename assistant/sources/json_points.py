@@ -32,7 +32,9 @@ def fix_of(properties: dict, where: Point, times: LocalTimes) -> Fix:
 def _read(reading: Reading) -> Iterator[Record]:
     def fixes(item: dict) -> list[Fix]:
         where = values.point(first_of(item, *_LAT_KEYS), first_of(item, *_LON_KEYS))
-        return [fix_of(item, values.point_in(item.get("lonlat")) if where[0] is None else where, reading.times)]
+        if where == values.NOWHERE:
+            where = values.point_in(item.get("lonlat"), lon_first=True)
+        return [fix_of(item, where, reading.times)]
 
     return values.converted(json_stream.objects(reading.file, "locations", "points"), fixes, "point")
 

@@ -41,6 +41,8 @@ def items(file: InputFile, *paths: str) -> Iterator[Any]:
             parser.close()
     except (ijson.JSONError, UnicodeDecodeError) as error:  # the second: an escape for half a character
         cause = str(error).removeprefix("b'").replace("\\n", "\n").split("\n")[0].rstrip(". ")
+        if "invalid char" in cause and re.search("NaN|Infinity", str(error)):
+            raise AssistantError(f"{file.name} has NaN or Infinity, which JSON does not allow. Write null.") from None
         raise AssistantError(f"{file.name} is not valid JSON, or is cut short ({cause}). Export it again.") from None
     yield from found
 

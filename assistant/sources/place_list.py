@@ -6,7 +6,7 @@ from pathlib import Path
 from assistant.errors import AssistantError
 from assistant.records import ListedPlace
 from assistant.sources import values
-from assistant.sources.columns import PLACE_COLUMNS, point_of, text_in
+from assistant.sources.columns import PLACE_COLUMNS, Coordinates, text_in
 from assistant.sources.files import InputFile
 from assistant.sources.refusals import why_not_text
 from assistant.sources.table import Header, find_header
@@ -39,14 +39,14 @@ def _header(file: InputFile) -> Header:
 
 
 def _places(file: InputFile, header: Header) -> list[ListedPlace]:
-    places, e7 = [], header.is_e7
+    places, coordinates = [], Coordinates(header)
 
     def take(cells: dict[str, str]) -> None:
         if not (building := text_in(cells, "building")):
             raise values.Unusable("no building")
         access_point = values.access_point(text_in(cells, "access_point"))
         label, room = text_in(cells, "label"), text_in(cells, "room")
-        places.append(ListedPlace(building, *point_of(cells, e7), label, room, access_point))
+        places.append(ListedPlace(building, *coordinates(cells), label, room, access_point))
 
     take_rows(file, header, take)
     return places

@@ -23,6 +23,8 @@ Cell = str | float | None
 
 def guarded(text: str) -> str:
     """With `'` before whatever could be run or dropped. What looks guarded already is guarded again."""
+    if not text or (text[0].isalnum() and text not in MISSING and ";" not in text and text.isprintable()):
+        return text  # nearly every cell, without the cost of the pattern
     return f"'{text}" if text.lstrip("'") in MISSING else _NEEDS_GUARD.sub("'", text)
 
 

@@ -36,10 +36,8 @@ class Header:
         if len(row) > len(self.names) and any(cell.strip() for cell in row[len(self.names) :]):
             raise Unusable("more cells than the header has", self.separator.join(row))
 
-    @property
-    def is_e7(self) -> bool:
-        """Whether its coordinates are in ten-millionths of a degree."""
-        return "lat" in self.columns and plain(self.names[self.columns["lat"]]).endswith("e7")
+    def heading(self, role: str) -> str:
+        return plain(self.names[self.columns[role]]) if role in self.columns else ""
 
     def unused(self) -> list[str]:
         return [name for index, name in enumerate(self.names) if name and index not in self.columns.values()]

@@ -7,7 +7,9 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Any
 
+from assistant.errors import AssistantError
 from assistant.sources.values import Unusable, number
+from assistant.times import parse_zone
 
 # 1980, when GPS time began, and 2100. The range is narrow so that the size of a number tells its unit.
 EARLIEST, LATEST = 315_532_800, 4_102_444_800
@@ -16,6 +18,7 @@ UNITS_A_SECOND = (1, 10**3, 10**6, 10**9)
 ZERO_OFFSET = timezone(timedelta(), "+00:00")
 
 NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+_BEGINS_WITH_DATE = re.compile(r"\d{4}|\d\d?[/-]")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d{1,2}) ?[./月-] ?(\d{1,2})[.日]?")
 _CLOCK = re.compile(
     r"(?<![\d./:+])(?:(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
@@ -24,6 +27,14 @@ _CLOCK = re.compile(
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: ?(?:uhr|hrs?|h)\b)?"
     r" ?(?P<zone>(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|[a-z]{1,4}t\b|utc\b|z\b)?"
 )
+# Before or after the time, as spreadsheets write them in the languages that use a 12-hour clock.
+_HALVES = dict.fromkeys(("am", "上午", "午前", "오전", "π.μ.", "πμ", "ص", "sa", "pg", "öö"), "am")
+_HALVES |= dict.fromkeys(("pm", "下午", "午後", "오후", "μ.μ.", "μμ", "م", "ch", "ptg", "ös"), "pm")
+_HALF, _DIGITS = "|".join(map(re.escape, _HALVES)), r"\d\d?:\d\d(?::\d\d)?"
+_HALF_AFTER = re.compile(rf"(?P<clock>{_DIGITS}) ?(?P<half>{_HALF})(?!\w)")
+# Not the German "am 9:00", nor "Sa" for Saturday.
+_HALF_BEFORE = re.compile(rf"(?<![a-z])(?!am|sa)(?P<half>{_HALF}) ?(?P<clock>{_DIGITS})")
+_ZONE_NAME = re.compile(r"\[?\b([a-z]{3,}/[a-z][a-z_/-]+)\]?$")
 _ZONE_HOURS = {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "cet": 1, "cest": 2}
 _ZONE_HOURS |= {"eet": 2, "eest": 3, "west": 1, "jst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
 # How months begin in English, German, French, Spanish, Italian, Portuguese, Dutch and the Nordic languages.
@@ -85,7 +96,9 @@ def _from_number(count: float | None) -> datetime:
 def _from_words(text: str, day_first: DayFirst | None) -> datetime:
     words = re.sub(r"(?<=\d)[t_](?=\d)", " ", " ".join(text.casefold().replace("−", "-").split()))
     words = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", words)  # as cameras write a date
-    words = re.sub(r"\(.*\)|\[.*\]", "", words).strip("' ")
+    named_zone = _ZONE_NAME.search(words)
+    words = re.sub(r"\(.*\)|\[.*\]", "", _ZONE_NAME.sub("", words)).strip("' ")
+    words = _in_english(words)
     clock = None if NUMERIC_DATE.fullmatch(words) else _CLOCK.search(words)
     day = _date(f"{words[: clock.start()]} {words[clock.end() :]}" if clock else words, day_first)
     if not clock:
@@ -97,8 +110,25 @@ def _from_words(text: str, day_first: DayFirst | None) -> datetime:
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)
     if minute > 59 or second > 60 or (hour, minute, second) > (24, 0, 0):
         raise ValueError(text)
-    midnight = datetime.combine(day, datetime.min.time(), _zone(clock["zone"]))
+    zone = _zone(clock["zone"]) or (zone_named(named_zone[1]) if named_zone else None)
+    midnight = datetime.combine(day, datetime.min.time(), zone)
     return midnight + timedelta(hours=hour, minutes=minute, seconds=second)
+
+
+def _in_english(words: str) -> str:
+    for layout in (_HALF_AFTER, _HALF_BEFORE):
+        words = layout.sub(lambda found: f"{found['clock']} {_HALVES[found['half']]}", words)
+    return words
+
+
+@lru_cache(maxsize=256)
+def zone_named(name: str) -> tzinfo:
+    try:
+        return parse_zone(name)
+    except AssistantError:
+        if zone := _abbreviated_zone(name.casefold()):
+            return zone
+        raise Unusable("an unknown time zone", name) from None
 
 
 def _zone(text: str | None) -> tzinfo | None:
@@ -109,10 +139,10 @@ def _zone(text: str | None) -> tzinfo | None:
     if offset := re.search(r"([+-])(\d\d??):?(\d\d)?$", text):
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-size if offset[1] == "-" else size) if size else ZERO_OFFSET
-    return abbreviated_zone(text)
+    return _abbreviated_zone(text)
 
 
-def abbreviated_zone(text: str) -> tzinfo | None:
+def _abbreviated_zone(text: str) -> tzinfo | None:
     """None for CST, IST and BST too, which each name several zones."""
     return timezone(timedelta(hours=_ZONE_HOURS[text])) if text in _ZONE_HOURS else None
 
@@ -155,7 +185,9 @@ def month_named(word: str) -> int | None:
 
 def has_date(text: str) -> bool:
     """Whether a cell is more than a time of day."""
-    return bool(text) and not _CLOCK.fullmatch(" ".join(text.casefold().split()))
+    if _BEGINS_WITH_DATE.match(text):
+        return True
+    return bool(text) and not _CLOCK.fullmatch(_in_english(" ".join(text.casefold().split())))
 
 
 def has_clock(text: str) -> bool:

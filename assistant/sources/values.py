@@ -116,17 +116,21 @@ def end_of(start: int, end: int) -> int | None:
     return end if end > start else None
 
 
-def point_in(text: Any) -> Point:
+def point_in(text: Any, *, lon_first: bool | None = None) -> Point:
     """Both coordinates in one text: `48.85°, 2.35°`, `geo:48.85,2.35` or `POINT (2.35 48.85)`."""
     if text in (None, ""):
         return NOWHERE
     pair = " ".join(str(text)[: limits.NAME_CHARACTERS].split())
     if well_known := re.fullmatch(r"(?:SRID=4326;)?POINT ?Z? ?\(([^ ]+) ([^ ]+)( [^ ]+)?\)", pair, re.IGNORECASE):
         return point(well_known[2], well_known[1])
+    if lon_first is None and pair.startswith("["):  # GeoJSON has one order, and web maps the other
+        raise Unusable(
+            "coordinates in brackets, which could be in either order; call the column latlon or lonlat", text
+        )
     pair = pair.removeprefix("geo:").strip("()[] ")
     for separator in (";", ", ", ",", None):
         if len(halves := pair.split(separator)) == 2:
-            return point(*halves)
+            return point(*reversed(halves)) if lon_first else point(*halves)
     raise Unusable("coordinates that cannot be read", text)
 
 

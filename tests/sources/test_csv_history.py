@@ -67,6 +67,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, change):
         "start,end,place\n2025-03-14 09:00,10:30,Gym",
         "start,end,place,timezone\n2025-03-14 04:00,2025-03-14 05:30,Gym,America/New_York",
         "date,from,to,place\n45730,09:00,10:30,Gym",
+        "date,time,place\n2025-03-14,09:00-10:30,Gym",
+        "date,time,place\n2025-03-14,9am – 10:30 AM,Gym",
+        "date,from,to,place\n2025/3/14,上午 09:00,上午 10:30,Gym",
+        "date,from,to,place\n3/14/2025 12:00:00 AM,12/30/1899 9:00:00,12/30/1899 10:30:00,Gym",
+        "date,from,to,place\n2025-03-14T00:00:00.000Z,09:00,10:30,Gym",
         "date,from,to,place\n45730,0.375,0.4375,Gym",
         "Datum;Von;Bis;Ort\nFr, 14. März 2025;9.00;10:30 Uhr;Gym",
         "date,from,to,place\n2025-03-14 00:00:00,9am,10.30am,Gym",
@@ -124,8 +129,27 @@ def test_stays_that_pandas_wrote_in_utc_are_shown_and_learned_in_the_persons_zon
         assert [stay.start.isoformat() for stay in ana.history.stays()] == ["2025-03-14T09:00:00-04:00"]
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("lonlat", "6.0,50.7"), ("LngLat", "[6.0, 50.7]"), ("lat/lon", "[50.7, 6.0]"), ("lonlat", "POINT (6.0 50.7)")],
+)
+def test_a_heading_gives_the_order_of_coordinates(saved, heading, cell):
+    assert [fix[2:4] for fix in Read(saved(f'time,{heading}\n1741939200,"{cell}"')).records] == [(50.7, 6.0)]
+
+
+def test_the_order_of_coordinates_in_brackets_is_not_guessed(saved):
+    assert "either order" in Read(saved('time,coordinates\n1741939200,"[6.0, 50.7]"')).reasons[0]
+
+
+def test_dates_that_look_to_have_a_short_year_first_are_not_read_as_other_years(saved):
+    path = saved("time,place\n25-03-14 09:00,A\n25-03-15 09:00,A")
+    assert "could have the year first" in refusal(path)
+    assert len(Read(path, day_first=True).records) == 2
+    assert len(Read(saved("time,place\n31-12-24 09:00,A\n01-01-25 09:00,A")).records) == 2
+
+
 def test_a_column_of_zones_can_hold_abbreviations(saved):
-    read = Read(saved("time,place,timezone\n2025-07-01 12:00,A,PDT\n2025-07-01 12:00,A,IST"))
+    read = Read(saved("time,place,timezone\n2025-07-01 12:00,A,PDT\n2025-07-01 12:00,A,-240"))
     assert ([record.offset for record in read.records], read.reasons) == ([-7 * 3600], ["an unknown time zone"])
 
 

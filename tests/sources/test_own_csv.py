@@ -34,6 +34,11 @@ def test_an_export_reads_back_whole(tmp_path, records):
     assert Read(tmp_path / "records.csv").records == records
 
 
+def test_an_export_that_a_spreadsheet_has_saved_again_keeps_its_accuracy(saved):
+    text = "record;start;end;place_key;lat;lon;accuracy\nfix;2025-03-14T09:00:00Z;;;50,7;6,03;1.200,5"
+    assert [fix[2:5] for fix in Read(saved(text)).records] == [(50.7, 6.03, 1200.5)]
+
+
 def test_a_name_past_the_limit_skips_its_record(saved):
     read = Read(saved(f"record,start,end,place_key\nstay,1741939200,1741939900,{'k' * 501}\n"))
     assert read.reasons == ["a name longer than 500 characters"]

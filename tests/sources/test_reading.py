@@ -7,6 +7,8 @@ import json
 import lzma
 import tracemalloc
 import zipfile
+from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
@@ -120,6 +122,32 @@ def test_an_archive_may_not_expand_without_bound(saved):
         assert "more than 250 times" in refusal(saved(packed))
 
 
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, partial(lzma.compress, preset=0)])
+def test_what_expands_too_far_is_refused_before_any_of_it_is_parsed(saved, compress):
+    source = next(sources := read_history([saved(compress(b"time,lat,lon\n" + b"1\n" * 2 * limits.MEGABYTE))]))
+    with closing(sources), pytest.raises(AssistantError, match="more than 250 times"):
+        next(source.records)
+
+
+def test_a_file_within_the_limit_may_have_a_stretch_that_is_past_it(saved):
+    content = many_records(3000).encode().replace(b"WIFI ", b"").replace(b"}, ", b"}," + b" " * 3 * limits.MEGABYTE, 1)
+    assert len(Read(saved(gzip.compress(content))).records) == 3000
+
+
+@pytest.mark.parametrize(
+    "content", ['{"timelineObjects": [[' + "{}," * 400_000, "<gpx " + 'a="" ' * 400_000], ids=["JSON", "XML"]
+)
+def test_a_record_of_too_many_values_is_refused(saved, monkeypatch, content):
+    monkeypatch.setattr(limits, "ITEM_VALUES", 100_000)
+    assert "more than the limit of 100,000 values" in refusal(saved(content))
+
+
+@pytest.mark.parametrize("chunk", [7, 8, 9])
+def test_a_long_key_is_found_wherever_a_chunk_ends(saved, monkeypatch, chunk):
+    monkeypatch.setattr(files, "_CHUNK_BYTES", chunk)
+    assert "key longer" in refusal(saved('{"timelineObjects": [], "' + "k" * 600 + '"' + " " * 20 + ": 1}"))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -134,6 +162,8 @@ def test_an_archive_may_not_expand_without_bound(saved):
         (b"\x28\xb5\x2f\xfd" + bytes(40), "zstd"),
         (zipped({}), "holds no files"),
         ("BEGIN:VCALENDAR\n", "calendar add"),
+        ('[{"time": 1741939200, "lat": 50.7, "lon": 6.0, "accuracy": NaN}]', "NaN"),
+        (RECORDS.replace(b"locations", b'\xe9": 1, "locations'), "not UTF-8"),
         (b"```json\n" + RECORDS, "text before its JSON"),
         ("time,lat,lon\n" + "1" * (limits.LINE_CHARACTERS + 1), "line longer than the limit"),
         ('{"timelineObjects": ' + "[" * 100_000, "nests deeper"),

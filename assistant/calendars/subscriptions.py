@@ -12,8 +12,8 @@ from assistant.calendars.event import CalendarStatus
 from assistant.calendars.fetch import Copy, fetch, is_url, shown, version_of
 from assistant.calendars.ics import SeriesText
 from assistant.errors import AssistantError
-from assistant.store.database import transaction
-from assistant.times import instant, parse_zone, seconds
+from assistant.store.database import empty_log, transaction
+from assistant.times import DAY_S, instant, parse_zone, seconds
 
 if TYPE_CHECKING:
     from assistant.person import Person
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 URL_REFRESH_S = 10 * 60
 RETRY_S = 90
 # An endless series is stored this far ahead, and carried on when half of that is left.
-HORIZON_S = 240 * 86_400
+HORIZON_S = 240 * DAY_S
 
 _ADDRESS = re.compile(r"[^@\s,]+@[^@\s,]+")
 
@@ -82,7 +82,7 @@ class Subscriptions:
                 raise AssistantError(f"There is no calendar {calendar}. `wherenext calendar list` shows their numbers.")
             self._db.execute("DELETE FROM calendars WHERE id = ?", [calendar])
         # The log would otherwise keep the URL and the events for a while.
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty_log(self._db.conn)
 
     def due(self) -> bool:
         return any(map(self._is_due, self._rows())) or bool(self._running_out())

@@ -24,7 +24,7 @@ _RULE = re.compile(r"^RRULE[^:\n]*:(.*)", re.IGNORECASE | re.MULTILINE)
 _START = re.compile(r"^DTSTART[^:\n]*:(\d{8})", re.IGNORECASE | re.MULTILINE)
 _LAST_CHANGE = datetime(2200, 1, 1, tzinfo=UTC)
 # The offsets are all that is needed, and exporters break the rest.
-_UNUSED = re.compile(r"\n(?!BEGIN|END|TZID|TZOFFSET|DTSTART|RRULE|RDATE).*|(?<![ \t])[ \t]+(?=\n)", re.IGNORECASE)
+_UNUSED = re.compile(r"\n(?!BEGIN|END|TZOFFSET|DTSTART|RRULE|RDATE).*|(?<![ \t])[ \t]+(?=\n)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=256)
@@ -65,9 +65,10 @@ def _defined(definition: str | None) -> tzinfo | None:
     definition = re.sub(r"(?<=\nDTSTART:)160[01]", "1968", definition)
     try:
         _check_changes(definition)
-        text = f"BEGIN:VTIMEZONE{_UNUSED.sub('', definition)}\nEND:VTIMEZONE\n"
+        # icalendar keeps every zone that it parses, by its id, so they all get the same one.
+        text = f"BEGIN:VTIMEZONE\nTZID:defined{_UNUSED.sub('', definition)}\nEND:VTIMEZONE\n"
         return cast(Timezone, Timezone.from_ical(text)).to_tz(lookup_tzid=False)
-    except (ValueError, KeyError, TypeError, AssertionError, OverflowError):
+    except (ValueError, KeyError, TypeError, AttributeError, AssertionError, OverflowError):
         return None
 
 

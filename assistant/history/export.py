@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +16,7 @@ from assistant.history.spans import FOREVER
 from assistant.history.stay import Stay
 from assistant.history.timeline import snapshot
 from assistant.places.anchors import name_key
+from assistant.records import Fix, ReportedStay
 from assistant.sources import own_csv
 from assistant.sources.spreadsheet import Cell, spreadsheet
 from global_model.place_types import type_of
@@ -40,8 +41,8 @@ def export(person: Person, path: Path, records: bool) -> int:
 
 
 def _record_rows(conn: sqlite3.Connection) -> Iterator[list[Cell]]:
-    stays, fixes = ledger.reported_stays(conn, 0, FOREVER), ledger.fixes(conn)
-    return map(own_csv.row_of, heapq.merge(stays, fixes, key=itemgetter(0)))
+    kinds: list[Iterable[Fix | ReportedStay]] = [ledger.reported_stays(conn, 0, FOREVER), ledger.fixes(conn)]
+    return map(own_csv.row_of, heapq.merge(*kinds, key=itemgetter(0)))
 
 
 def _stay_rows(stays: list[Stay]) -> Iterator[list[Cell]]:

@@ -10,6 +10,7 @@ import socket
 import ssl
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -31,6 +32,7 @@ BODY_TIMEOUT_S = 60
 MOST_AT_ONCE = 8
 MOST_IN_A_MINUTE = 6000  # a phone that empties its queue waits for each reply, and stays below this
 
+_ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
 _TOO_LARGE = "Send smaller batches."
 # aiohttp's own messages quote the request, secret and all.
 _UNLOGGED = logging.Logger("endpoint", logging.CRITICAL + 1)
@@ -59,7 +61,10 @@ class Endpoint:
     async def _serve(self, listener: socket.socket, tls: ssl.SSLContext | None) -> web.AppRunner:
         app = web.Application(client_max_size=LARGEST_BODY_BYTES)
         app.router.add_route("*", "/{path:.*}", self._handle)
-        runner = web.AppRunner(app, access_log=None, logger=_UNLOGGED, shutdown_timeout=1, keepalive_timeout=75)
+        # aiohttp would unpack all of a body that it throws away, even a stranger's.
+        runner = web.AppRunner(
+            app, access_log=None, logger=_UNLOGGED, shutdown_timeout=1, keepalive_timeout=75, auto_decompress=False
+        )
         await runner.setup()
         await web.SockSite(runner, listener, ssl_context=tls).start()
         return runner
@@ -79,13 +84,15 @@ class Endpoint:
         self._busy += 1
         try:
             body = await asyncio.wait_for(request.read(), BODY_TIMEOUT_S)
-            if limits.values_in(body) > MOST_VALUES:
+            if request.headers.get("Content-Encoding", "").lower() in ("gzip", "deflate"):
+                body = zlib.decompressobj(_ZLIB_OR_GZIP).decompress(body, LARGEST_BODY_BYTES + 1)
+            if len(body) > LARGEST_BODY_BYTES or limits.values_in(body) > MOST_VALUES:
                 return _refusal(413, _TOO_LARGE)
             device = values.name((request.headers.get("X-Limit-D") or request.query.get("d", ""))[:64]) or "phone"
             return await self._loop.run_in_executor(self._writer, self._store, app, body, device)
         except TimeoutError:
             return _refusal(408, "The body did not arrive in time.")
-        except web.RequestPayloadError:
+        except (web.RequestPayloadError, zlib.error):
             return _refusal(400, "The body is damaged.")
         finally:
             self._busy -= 1

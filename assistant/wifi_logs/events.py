@@ -17,7 +17,7 @@ NONE = -1
 # One device's events. `lasted` is how long its session has gone on, where the log says so.
 EVENT = np.dtype([("time", "i8"), ("access_point", "i4"), ("kind", "i4"), ("lasted", "i8")])
 
-MOST_NAMES = 500_000  # of logins, and of access points
+MOST_NAMES = 250_000  # of logins, and of access points
 
 # Where a line was cut short and the next runs on from it, somebody's name could pass for a place or a role.
 _PLAIN_NAME = re.compile(r"[^:=<>|]{1,64}")
@@ -59,7 +59,7 @@ class Vocabulary:
         return number
 
     def login(self, text: str) -> int | None:
-        login = parse_login(text) if len(text) <= 253 else None
+        login = parse_login(text)
         return _number(self.logins, login) if login else None
 
     def role(self, text: str) -> int | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from assistant.sources.values import bssid
 
+_LONGEST = 253  # as RADIUS allows
 _NOBODY = {"", "anonymous", "anon", "null", "(null)", "n/a", "unknown", "guest"}
 
 
@@ -21,6 +22,8 @@ class Login(NamedTuple):
 
 def parse_login(text: str) -> Login | None:
     """None for a machine's account, a device that signs in by its address, and an identity that everyone shares."""
+    if len(text) > _LONGEST:
+        return None
     name, _, realm = unicodedata.normalize("NFKC", text).casefold().rpartition("\\")[2].strip(" \t\"'").partition("@")
     if name in _NOBODY or name.startswith("host/") or name.endswith("$") or bssid(name):
         return None

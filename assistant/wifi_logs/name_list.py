@@ -8,8 +8,9 @@ from assistant.errors import AssistantError
 from assistant.sources.files import Files, InputFile
 from assistant.sources.refusals import why_not_text
 from assistant.sources.table import Table, find_header
+from assistant.sources.values import visible
 
-_COLUMNS = {"name": "login username user userid netid email mac macaddress"}
+_COLUMNS = {"name": "login username user userid netid email emailaddress mail mac macaddress"}
 
 
 def read_names(path: Path) -> list[str]:
@@ -36,7 +37,7 @@ def _names(file: InputFile) -> list[str]:
         cells = list(enumerate(file.lines("strict"), 1))
     names = []
     for line, cell in cells:
-        name = cell.strip().strip("\"',;").strip()
+        name = visible(cell).strip().strip("\"',;").strip()
         if name and not name.startswith("#"):
             if not _is_one_word(name):
                 raise AssistantError(

@@ -14,8 +14,8 @@ from assistant.errors import AssistantError
 from assistant.history import ledger
 from assistant.progress import Progress, no_progress
 from assistant.sources.files import Files
-from assistant.sources.values import bssid
-from assistant.store.database import make_private_folder, transaction
+from assistant.sources.values import bssid, visible
+from assistant.store.database import empty_log, make_private_folder, transaction
 from assistant.times import DAY_S, instant, seconds
 from assistant.wifi_logs.finding import find_logs
 from assistant.wifi_logs.key import ID, SiteKey, key_file, load_key, stand_in
@@ -84,7 +84,8 @@ class SiteLogs:
 
     def id_of(self, name: str) -> str:
         """For a login in any spelling, a device's MAC address, or an id. It need not have been seen yet."""
-        name = name.strip()
+        # As it is pasted from a mail. A character too many would make it someone else, who is then not opted out.
+        name = visible(name).strip().strip("<>").removeprefix("mailto:")
         if ID.fullmatch(name.lower()):
             return name.lower()
         if address := bssid(name):
@@ -210,7 +211,7 @@ class SiteLogs:
 
     def _scrub(self) -> None:
         """The write-ahead log holds the pages as they were."""
-        self._assistant.site_db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty_log(self._assistant.site_db.conn)
 
     @contextmanager
     def alone(self, progress: Progress = no_progress) -> Iterator[None]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from assistant import AssistantError, Person
+from tui.commands.history import count
 from tui.commands.options import json_option, open_person, user_option
 from tui.output import print_json, print_table, printable, say, warn
 
@@ -47,9 +48,10 @@ def add(source: str, public: bool, me: tuple[str, ...], user: str | None, as_jso
         print_json(asdict(status))
     else:
         kind = "listing" if public else "event"
-        say(f"Following {printable(status.name)} as calendar {status.id}: {_count(status.events, kind)}.")
+        say(f"Following {printable(status.name)} as calendar {status.id}: {count(status.events, kind)}.")
         if unlinked := person.calendars.unlinked():
-            say(f"{_count(len(unlinked), 'location')} matched no place yet. See `wherenext calendar link`.")
+            waiting = count(len(unlinked), "location")
+            say(f"In all your calendars, {waiting} matched no place yet. See `wherenext calendar link`.")
     _warn_of_remarks(status)
 
 
@@ -146,10 +148,6 @@ def agenda(start: str, end: str | None, at: str | None, user: str | None, as_jso
         )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _warn_of_remarks(status: CalendarStatus) -> None:
     for remark in (*(f"Skipped {skipped}." for skipped in status.skipped), *status.notes):
         warn(printable(f"{status.name}: {remark}"))
@@ -186,7 +184,7 @@ def _print_calendars(person: Person, statuses: list[CalendarStatus], as_json: bo
 def _print_links(person: Person, as_json: bool) -> None:
     rows: list[tuple[str, str | None, str | None, int | None]] = []
     rows += [(text, building.name, room, None) for text, building, room in person.calendars.links()]
-    rows += [(text, None, None, count) for text, count in person.calendars.unlinked()]
+    rows += [(text, None, None, events) for text, events in person.calendars.unlinked()]
     if as_json:
         for row in rows:
             print_json(dict(zip(("location", "building", "room", "events"), row, strict=True)))

@@ -256,6 +256,26 @@ def test_an_exported_archive_is_read(person, tmp_path):
     assert titles(person) == ["A", "B"]
 
 
+def test_an_archive_whose_reads_have_no_bound_is_refused(person, tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.ics", ics(event("A")))
+    with pytest.raises(AssistantError, match="deflate"):
+        person.calendars.add(tmp_path / "export.zip")
+
+
+def test_the_events_of_a_folder_count_together(person, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "MAX_EVENTS", 1)
+    for name in "AB":
+        (tmp_path / f"{name}.ics").write_bytes(ics(event(name)))
+    with pytest.raises(AssistantError, match="more than the limit"):
+        person.calendars.add(tmp_path)
+
+
+def test_a_file_can_be_given_as_a_url(person, tmp_path):
+    (tmp_path / "my café #2.ics").write_bytes(ics(event()))
+    assert person.calendars.add((tmp_path / "my café #2.ics").as_uri()).events == 1
+
+
 def test_a_copied_data_folder_works_when_the_file_has_gone(person, follow, home, tmp_path, clock):
     follow(event("Daily", "20261005T090000", "RRULE:FREQ=DAILY"))
     before = everything(person)

@@ -193,13 +193,42 @@ def test_an_endless_series_has_each_day_once_however_far_ahead(person, follow, c
         ("FREQ=SECONDLY", "cannot be followed"),
         ("FREQ=DAILY;INTERVAL=0", "cannot be followed"),
         ("FREQ=MINUTELY", "more than 100,000 times"),
+        ("FREQ=MINUTELY;BYHOUR=3;BYMINUTE=0;COUNT=200", "more than 100,000 times"),
         ("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30", "fits no day"),
+        ("FREQ=MONTHLY;BYDAY=MO;BYSETPOS=" + "1," * 20 + "1", "cannot be followed"),
     ],
 )
 def test_a_runaway_rule_is_skipped(person, follow, rule, reason):
     status = follow(event("Runaway", "20261005T090000", f"RRULE:{rule}"), event("Good"))
     assert [e.title for e in everything(person)] == ["Good"]
     assert reason in status.skipped[0]
+
+
+def test_a_change_that_would_have_a_rule_followed_for_centuries_skips_its_series(person, follow):
+    moved = event("Runaway", "20261006T090000", "RECURRENCE-ID;RANGE=THISANDFUTURE:90000101T090000Z", uid="a")
+    status = follow(event("Runaway", "20261005T090000", "RRULE:FREQ=HOURLY", uid="a"), moved, event("Good"))
+    assert [e.title for e in everything(person)] == ["Good"]
+    assert "moved back by more than a year" in status.skipped[0]
+
+
+def seasonal_zone(rule="BYDAY=-1SU"):
+    seasons = [("STANDARD", "+0200", "+0100", 10), ("DAYLIGHT", "+0100", "+0200", 3)]
+    parts = (
+        f"BEGIN:{kind}\nDTSTART:16010101T020000\nTZOFFSETFROM:{old}\nTZOFFSETTO:{new}\n"
+        f"RRULE:FREQ=YEARLY;{rule};BYMONTH={month}\nEND:{kind}\n"
+        for kind, old, new, month in seasons
+    )
+    return f"BEGIN:VTIMEZONE\nTZID:Own\nTZID:Own\n{''.join(parts)}END:VTIMEZONE"
+
+
+def test_a_zone_of_the_files_own_changes_its_clocks_by_its_rules(person, follow):
+    follow(seasonal_zone(), event("A", ";TZID=Own:20261019T140000", "RRULE:FREQ=WEEKLY;COUNT=2"))
+    assert utc_starts(person) == ["10-19 12:00", "10-26 13:00"]
+
+
+def test_a_zone_whose_clocks_change_each_day_is_not_used(person, follow):
+    status = follow(seasonal_zone("BYDAY=MO,TU,WE,TH,FR,SA,SU"), event("A", ";TZID=Own:20261019T140000"))
+    assert "is not known" in status.notes[0]
 
 
 @given(

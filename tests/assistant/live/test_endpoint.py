@@ -147,7 +147,14 @@ def test_bodies_are_bounded_however_they_are_sent(phone):
     assert phone.post("/owntracks", content=iter([too_much])).status_code == 413
     zipped = {"Content-Encoding": "gzip"}
     assert phone.post("/owntracks", content=gzip.compress(too_much), headers=zipped).status_code == 413
+    assert phone.post("/overland", json={"locations": [{}] * endpoint.MOST_VALUES}).status_code == 413
+    assert phone.post("/owntracks", content=gzip.compress(b'{"_type": "lwt"}'), headers=zipped).status_code == 200
     assert phone.post("/owntracks", content=b"not gzip", headers=zipped).status_code == 400
+
+
+def test_a_device_name_that_is_not_text_does_not_hold_up_the_phones_queue(person, phone):
+    assert phone.post("/owntracks", json=location(NOON), headers={"X-Limit-D": b"Jos\xe9"}).status_code == 200
+    assert person.history.position().seen == NOON
 
 
 def test_the_rate_is_bounded_and_strangers_do_not_use_it_up(phone, monkeypatch):

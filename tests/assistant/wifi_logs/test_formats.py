@@ -181,6 +181,11 @@ def test_an_endless_line_is_refused(site):
         site.read(TEXT + b"x" * 2_000_000)
 
 
+def test_an_offset_that_no_zone_has_is_not_applied(site):
+    site.read(TEXT.replace(b"Mar  3 ", b"2025-03-03T").replace(b":00 wlc1", b":00+99:00 wlc1"))
+    assert site.day() == STAYS
+
+
 def test_a_damaged_archive_leaves_nothing(site):
     lines = [*MORNING, *(line("11:00", 501218, str(number)) for number in range(20_000))]
     with pytest.raises(AssistantError, match="damaged or cut short"):

@@ -86,7 +86,12 @@ def test_opting_out_before_the_first_log(site, cli, name):
 
 @pytest.mark.parametrize(
     "content",
-    ["alex\nsam\n", "\ufeffalex\r\n\r\n# asked on Monday\r\n sam ", "Opt-outs\nName;Login\nAlex A;alex\nSam S;sam\n"],
+    [
+        "alex\nsam\n",
+        "\ufeffalex\r\n\r\n# asked on Monday\r\n sam ",
+        "Opt-outs\nName;Login\nAlex A;alex\nSam S;sam\n",
+        "E-mail address,Name\nalex\u200b,Alex A\n<mailto:sam>,Sam S",
+    ],
 )
 def test_a_file_of_opt_outs(site, cli, content):
     cli("site", "opt-out", "--file", site.write(content.encode()))

@@ -1,0 +1,9 @@
+import pytest
+
+from assistant.site.capacities import read_capacities
+from assistant.site.occupancy import Space
+
+
+@pytest.mark.parametrize("cell", ["1.200E+03", "１２００"])
+def test_a_capacity_as_a_cell_format_or_a_keyboard_writes_it(saved, cell):
+    assert read_capacities(saved(f"building,capacity\nLibrary,{cell}\n")) == {Space("library"): 1200}

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import date, timedelta
+from itertools import count
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -46,6 +47,7 @@ def cpu_ms(work: Callable[..., object], *arguments: object) -> float:
 def main(large: int) -> None:
     generated = generate_person(TODAY, ZoneInfo("America/New_York"))
     now, day = generated.now, timedelta(days=1)
+    ats = (now - timedelta(seconds=back) for back in count())  # so that no answer is one that was kept
     with tempfile.TemporaryDirectory() as folder, Assistant(Path(folder) / "home", lambda: now) as assistant:
         files: dict[Person, Path] = {}
         for size in (SMALL, large):
@@ -60,7 +62,7 @@ def main(large: int) -> None:
         questions: dict[str, tuple[int, Callable[[Person], object]]] = {
             "add": (1, lambda person: person.calendars.add(files[person])),
             "events, one day": (100, lambda person: person.calendars.events(now, now + day)),
-            "plans, eight weeks": (100, lambda person: person.calendars.plans(now - 56 * day, now + day)),
+            "plans, eight weeks": (100, lambda person: person.calendars.plans(now - 56 * day, now + day, at=next(ats))),
             "refresh, unchanged": (100, lambda person: person.calendars.refresh()),
             "refresh, one event edited": (3, edit_and_refresh),
         }

@@ -1,7 +1,5 @@
 """An adapter fitted for a back-test alone, on a copy of the person's file."""
 
-import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -14,14 +12,15 @@ from assistant.errors import AssistantError
 from assistant.models.site_models import Outcome
 from assistant.person import Person
 from assistant.progress import Progress
-from assistant.store.database import make_private_folder
+from assistant.store.database import connect
+from assistant.store.scratch import scratch_folder
 
 
 @contextmanager
 def refitted(person: Person, until: datetime, progress: Progress) -> Iterator[tuple[Person, list[Outcome]]]:
     """The same person, personalised on what was known at `until`. The copy is private and is deleted afterwards."""
     site = person.assistant
-    with tempfile.TemporaryDirectory(prefix="wherenext-") as folder, Assistant(folder, site.clock) as scratch:
+    with scratch_folder(site.folder.path) as folder, Assistant(folder, site.clock) as scratch:
         _copy(person.db, scratch.folder.person_file(person.name))
         _copy(site.site_db, scratch.folder.site_file)
         with scratch.person(person.name) as twin:
@@ -33,6 +32,5 @@ def refitted(person: Person, until: datetime, progress: Progress) -> Iterator[tu
 
 
 def _copy(db: Database, path: Path) -> None:
-    make_private_folder(path.parent)
-    with closing(sqlite3.connect(path)) as copy:
+    with closing(connect(path)) as copy:
         db.conn.backup(copy)

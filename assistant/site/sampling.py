@@ -26,7 +26,7 @@ class Sampler:
     nights: dict[tuple[int, int], int]  # how many were spent in each building and room
     first_day: int  # since 1970
     days: int
-    top: int
+    top: int | None
     seed: int
 
     def __call__(self, person: int) -> np.ndarray:
@@ -34,7 +34,7 @@ class Sampler:
         rng, run = np.random.default_rng([self.seed, person]), predictor(self.checkpoint).run
         slots, step = self.preset.slots_per_day, DAY // self.preset.slots_per_day
         given = slots + DAY_TURNS // step  # the network is told of a yesterday and a night spent at home
-        asleep = self._token(*list(self.nights)[_draw(np.array(list(self.nights.values())), len(self.nights), rng)])
+        asleep = self._token(*list(self.nights)[_draw(np.array(list(self.nights.values())), None, rng)])
         tokens = np.tile([0, *asleep], ((1 + self.days) * slots, 1))
         tokens[:, CONTEXT] = at_work((self.first_day - 1) * DAY + step // 2 + step * np.arange(len(tokens)))
         for since in range(0, self.days * slots, slots):
@@ -56,7 +56,7 @@ class Sampler:
         return [self.building_type[building], building, room]
 
 
-def _draw(odds: np.ndarray, top: int, rng: np.random.Generator) -> int:
+def _draw(odds: np.ndarray, top: int | None, rng: np.random.Generator) -> int:
     likeliest = np.argsort(-odds, kind="stable")[:top]
     bounds = odds[likeliest].cumsum(dtype=np.float64)
     return int(likeliest[np.searchsorted(bounds, rng.random() * bounds[-1])])

@@ -63,7 +63,7 @@ def simulate(
     people: int = 100,
     days: int = 7,
     first_day: date | None = None,
-    top: int = 5,
+    top: int | None = None,
     seed: int = 0,
     least: int = LEAST_USERS,
     compare: tuple[datetime, datetime] | None = None,
@@ -71,6 +71,7 @@ def simulate(
 ) -> Simulation:
     """Writes their stays to `path`, from `first_day` or a recent Monday, naming no place with under `least` users.
 
+    Each slot is drawn from every place by its odds, or from the `top` likeliest, which crowds the popular ones.
     They are compared with the real days of `compare`, or else with each person's latest four weeks.
     """
     _check(people, days, top, least)
@@ -120,8 +121,8 @@ def simulate(
     return Simulation(people, first_day, days, stays, len(buildings), 1 - named / max(somewhere, 1), likeness)
 
 
-def _check(people: int, days: int, top: int, least: int) -> None:
-    if min(people, days, top) < 1 or days > MOST_DAYS or people * days > MOST_PERSON_DAYS:
+def _check(people: int, days: int, top: int | None, least: int) -> None:
+    if min(people, days, 1 if top is None else top) < 1 or days > MOST_DAYS or people * days > MOST_PERSON_DAYS:
         raise AssistantError(
             f"A simulation has 1 to {MOST_DAYS} days and at most {MOST_PERSON_DAYS:,} days of all its people together, "
             "and draws from the top 1 or more."

@@ -29,7 +29,9 @@ def main() -> None:
         sys.exit(f"Give each of these a row or a reason in benchmarks/speed/commands.py: {', '.join(sorted(missing))}")
     began, clock, met = time.monotonic(), cpu_clock if options.cpu else time.perf_counter, True
     program.compile_bytecode()
-    print(f"Times are {'CPU time' if options.cpu else 'by the clock'}.")
+    print(
+        "Times are CPU time, without the workers of `personalize --all`." if options.cpu else "Times are by the clock."
+    )
     for name, part, measure in (("screens", screens, options.cpu), ("api", api, clock), ("commands", commands, clock)):
         if name in options.only:
             with ExitStack() as stack:

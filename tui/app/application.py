@@ -299,7 +299,7 @@ class WherenextApp(App[None]):
         self._crash = self._crash or sys.exception()
         super().panic(*renderables)
 
-    def run(self, **options: Any) -> None:  # type: ignore[override]
+    def run(self, **options: Any) -> None:
         """A crash ends with a plain traceback."""
         # Textual's own report lists local variables, which here hold coordinates and secret addresses.
         self.error_console.quiet = True

@@ -121,7 +121,7 @@ def _print_occupancy_json(report: Occupancy, limit: float) -> None:
 @click.option("--people", type=click.IntRange(1), default=100, show_default=True, help="How many to make up.")
 @click.option("--days", type=click.IntRange(1), default=7, show_default=True, help="For each of them.")
 @click.option("--from", "start", metavar="DAY", help="The first day. By default, a recent Monday.")
-@click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="Draw from so many likeliest places.")
+@click.option("--top", type=click.IntRange(1), help="Draw from only so many likeliest places, not from all.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="For repeatable runs.")
 @click.option(
     "--min-people", type=click.IntRange(3), default=3, show_default=True, help="Name no place that fewer people use."
@@ -133,7 +133,7 @@ def simulate(
     people: int,
     days: int,
     start: str | None,
-    top: int,
+    top: int | None,
     seed: int,
     min_people: int,
     force: bool,

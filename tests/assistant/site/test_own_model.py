@@ -88,7 +88,7 @@ def test_the_seed_decides_the_people_and_the_cores_do_not(site, tmp_path, monkey
         return rows_of(tmp_path / "s.csv")
 
     assert drawn(seed=1) == drawn(seed=1, cores=2) != drawn(seed=2)
-    assert len(drawn(top=1)) < len(drawn(top=50))
+    assert len(drawn(top=1)) < len(drawn())
 
 
 @pytest.mark.parametrize("first_day", [date(2026, 3, 28), date(2026, 10, 24)])

@@ -43,6 +43,7 @@ class Case(NamedTuple):
     content: Callable[[], bytes]
     cause: str  # in the message
     way: str = "import"  # or "calendar", or "feed"
+    most_cpu_s: float = MOST_CPU_S
 
 
 def packed(compress: Callable[[bytes], bytes], start: bytes = HEADER) -> bytes:
@@ -114,6 +115,8 @@ CASES = {
     "10,000 yearly events since the year 1": repeating(10_000, b"YEARLY", 1),
     "10,000 weekday events since 1990": repeating(10_000, b"WEEKLY;BYDAY=MO,TU,WE,TH,FR"),
     "50 yearly rules, four times each day": repeating(50, b"YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYHOUR=1,2,3,4"),
+    # The slowest that is known: arithmetic puts these just under the limit, so a million occurrences are counted.
+    "400 half-yearly events since the year 1": repeating(400, b"YEARLY;BYMONTH=1,7", 1)._replace(most_cpu_s=20),
     "10,000 rules for 30 February": repeating(10_000, b"DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=1"),
     "feed that unpacks to 2 GB": Case(one_stream, "larger than the limit", "feed"),
 }
@@ -156,8 +159,8 @@ def finish(child: subprocess.Popen[str]) -> tuple[int, str, float, float]:
     return os.waitstatus_to_exitcode(status), output, usage.ru_utime + usage.ru_stime, megabytes
 
 
-def report(name: str, cpu_s: float, megabytes: float, fault: str = "") -> bool:
-    fault = fault or ("past the caps" if cpu_s > MOST_CPU_S or megabytes > MOST_MEMORY_MB else "")
+def report(name: str, cpu_s: float, megabytes: float, fault: str = "", most_cpu_s: float = MOST_CPU_S) -> bool:
+    fault = fault or ("past the caps" if cpu_s > most_cpu_s or megabytes > MOST_MEMORY_MB else "")
     print(f"{name:42} {cpu_s:5.1f} CPU s {megabytes:5.0f} MB  {fault and 'MISSED: '}{fault[-300:]}", flush=True)
     return not fault
 
@@ -179,7 +182,7 @@ def refusal(name: str, folder: Path) -> bool:
             threading.Thread(target=server.handle_request, daemon=True).start()
         status, output, cpu_s, megabytes = finish(start(folder / "home", *words))
     is_clear = status == 1 and case.cause in output and "Traceback" not in output
-    return report(name, cpu_s, megabytes, "" if is_clear else f"status {status}: {output}")
+    return report(name, cpu_s, megabytes, "" if is_clear else f"status {status}: {output}", case.most_cpu_s)
 
 
 def requests(folder: Path) -> bool:
@@ -237,7 +240,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             passed.append(trial(Path(scratch)))
     if not all(passed):
-        sys.exit(f"Missed: a clear refusal within {MOST_CPU_S} CPU s and {MOST_MEMORY_MB} MB.")
+        sys.exit("Missed: a clear refusal within the caps.")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from dateutil.rrule import rrulestr
 
-from assistant.calendars.limits import MAX_OCCURRENCES_OF_RULE
+from assistant.calendars.limits import MAX_OCCURRENCES_OF_RULE, MAX_POSITIONS, MAX_TIMES_A_DAY
 
 _PARTS = re.compile(r"FREQ|UNTIL|COUNT|INTERVAL|WKST|BY(SECOND|MINUTE|HOUR|DAY|MONTHDAY|YEARDAY|WEEKNO|MONTH|SETPOS)")
 _PERIOD_MINUTES = {"MINUTELY": 1, "HOURLY": 60, "DAILY": 1440, "WEEKLY": 10_080, "MONTHLY": 44_640, "YEARLY": 527_040}
-_MOST_TIMES_A_DAY, _MOST_POSITIONS = 96, 12
 _FRUITLESS_SEARCH = 50_000  # occurrences that can be counted in the time it takes
 _TOO_OFTEN = f"it repeats more than {MAX_OCCURRENCES_OF_RULE:,} times"
 
@@ -101,7 +100,7 @@ def _check_parts(parts: dict[str, str]) -> None:
         times_a_day *= parts[name].count(",") + 1
     # These would have dateutil search second by second, or for ever.
     too_fine = parts["FREQ"] in ("MINUTELY", "HOURLY") and filters - {"BYDAY", "BYHOUR", "BYMINUTE"}
-    too_many = times_a_day > _MOST_TIMES_A_DAY or parts.get("BYSETPOS", "").count(",") >= _MOST_POSITIONS
+    too_many = times_a_day > MAX_TIMES_A_DAY or parts.get("BYSETPOS", "").count(",") >= MAX_POSITIONS
     if too_fine or too_many or int(parts.get("INTERVAL", 1)) < 1 or not all(map(_PARTS.fullmatch, parts)):
         raise ValueError
 

@@ -185,9 +185,12 @@ def month_named(word: str) -> int | None:
 
 def has_date(text: str) -> bool:
     """Whether a cell is more than a time of day."""
-    if _BEGINS_WITH_DATE.match(text):
-        return True
-    return bool(text) and not _CLOCK.fullmatch(_in_english(" ".join(text.casefold().split())))
+    return bool(text) and not (len(text) < 40 and _is_clock(text))
+
+
+@lru_cache(maxsize=4096)
+def _is_clock(text: str) -> bool:
+    return not _BEGINS_WITH_DATE.match(text) and bool(_CLOCK.fullmatch(_in_english(" ".join(text.casefold().split()))))
 
 
 def has_clock(text: str) -> bool:

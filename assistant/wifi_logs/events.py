@@ -17,7 +17,7 @@ NONE = -1
 # One device's events. `lasted` is how long its session has gone on, where the log says so.
 EVENT = np.dtype([("time", "i8"), ("access_point", "i4"), ("kind", "i4"), ("lasted", "i8")])
 
-MOST_NAMES = 250_000  # of logins, and of access points
+MOST_NAMES = 250_000  # of logins, of access points, and of roles
 
 # Where a line was cut short and the next runs on from it, somebody's name could pass for a place or a role.
 _PLAIN_NAME = re.compile(r"[^:=<>|]{1,64}")
@@ -77,5 +77,5 @@ def _plain(text: str) -> str | None:
 
 def _number(numbers: dict, name: object) -> int:
     if len(numbers) >= MOST_NAMES:
-        raise AssistantError(f"The logs name more than {MOST_NAMES:,} logins or access points, which is the limit.")
+        raise AssistantError(f"The logs name more than {MOST_NAMES:,} logins, access points or roles, the limit.")
     return numbers.setdefault(name, len(numbers))

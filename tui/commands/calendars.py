@@ -11,7 +11,7 @@ import click
 
 from assistant import AssistantError, Person
 from tui.commands.history import count
-from tui.commands.options import json_option, open_person, user_option
+from tui.commands.options import json_option, open_assistant, open_person, user_option
 from tui.output import print_json, print_table, printable, say, warn
 
 if TYPE_CHECKING:
@@ -37,13 +37,21 @@ def add(source: str, public: bool, me: tuple[str, ...], user: str | None, as_jso
     """
     from assistant.calendars.fetch import open_source
     from assistant.calendars.subscriptions import addresses
+    from assistant.store.folder import person_name
 
     if source == "-":
         source = click.prompt("URL", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
-    # Both can fail, and then no person should have been created.
-    mine, copy = addresses(me), open_source(source)
-    person = open_person(user, create=True)
-    status = person.calendars.add(copy, public=public, me=mine)
+    mine, copy, assistant = addresses(me), open_source(source), open_assistant()
+    name = assistant.only_name(create=True) if user is None else person_name(user)
+    is_new = not assistant.folder.person_file(name).exists()
+    person = click.get_current_context().with_resource(assistant.person(name, create=True))
+    try:
+        status = person.calendars.add(copy, public=public, me=mine)
+    except AssistantError:
+        if is_new:
+            person.close()
+            assistant.folder.erase_person(name)
+        raise
     if as_json:
         print_json(asdict(status))
     else:

@@ -314,7 +314,10 @@ def test_a_calendar_past_a_limit_is_refused_whole(person, follow, monkeypatch, m
     assert person.calendars.all() == []
 
 
-@pytest.mark.parametrize(("content", "cause"), [(None, "does not exist"), (b"start,end\n", "is not an iCalendar")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "does not exist"), (b"start,end\n", "is not an iCalendar"), (ics(event("A", "soon")), "can be read")],
+)
 def test_a_failed_first_add_creates_nobody(cli, assistant, tmp_path, content, cause):
     if content:
         (tmp_path / "a.ics").write_bytes(content)

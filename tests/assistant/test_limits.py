@@ -1,0 +1,58 @@
+import csv
+import re
+from pathlib import Path
+
+from assistant.calendars import download
+from assistant.calendars import limits as calendars
+from assistant.live import endpoint
+from assistant.sources import limits as files
+from assistant.wifi_logs import events
+
+PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+IN_CODE = {
+    "expansion of an archive": files.EXPANSION,
+    "what any archive may unpack to, however small": files.FREE_EXPANSION_BYTES,
+    "archives inside each other": files.ARCHIVE_DEPTH,
+    "a zip inside a zip": files.INNER_ZIP_BYTES,
+    "nesting of JSON or XML": files.NESTING,
+    "one JSON or XML record": files.ITEM_BYTES,
+    "values in one record": files.ITEM_VALUES,
+    "a line of CSV, JSON Lines or a log": files.LINE_CHARACTERS,
+    "a CSV cell": csv.field_size_limit(),
+    "a name, or a JSON key": files.NAME_CHARACTERS,
+    "logins, access points or roles in one import": events.MOST_NAMES,
+    "a file, folder, unpacked zip or download": calendars.MAX_BYTES,
+    "events": calendars.MAX_EVENTS,
+    "occurrences of all events": calendars.MAX_OCCURRENCES,
+    "zones that a file defines": calendars.MAX_ZONES,
+    "occurrences of one rule": calendars.MAX_OCCURRENCES_OF_RULE,
+    "times of day in one rule": calendars.MAX_TIMES_A_DAY,
+    "`BYSETPOS` positions in one rule": calendars.MAX_POSITIONS,
+    "dates that one event adds or leaves out": calendars.MAX_DATES,
+    "lines of one event": calendars.MAX_LINES,
+    "`THISANDFUTURE` changes to one series": calendars.MAX_ONWARD_CHANGES,
+    "the definition of a zone": calendars.MAX_ZONE_TEXT,
+    "clock changes that a zone's rules make": calendars.MAX_ZONE_CHANGES,
+    "a title or a location": calendars.MAX_TEXT,
+    "a server's silence": download.SILENCE_S,
+    "a whole download": download.DEADLINE_S,
+    "redirects": download.MOST_REDIRECTS,
+    "a body, packed or unpacked": endpoint.LARGEST_BODY_BYTES,
+    "values in a body": endpoint.MOST_VALUES,
+    "the time for a body to arrive": endpoint.BODY_TIMEOUT_S,
+    "requests in a minute": endpoint.MOST_IN_A_MINUTE,
+    "requests at once": endpoint.MOST_AT_ONCE,
+}
+
+
+def test_the_page_gives_the_limits_that_the_code_has():
+    tables = PAGE.read_text(encoding="utf-8").partition("## Measured")[0]
+    rows = re.findall(r"^\| (.+?) \| ([\d,]+) ?(\w*) \|", tables, re.MULTILINE)
+    assert {name: int(value.replace(",", "")) << 20 * (unit == "MiB") for name, value, unit in rows} == IN_CODE
+
+
+def test_no_limit_is_left_off_the_page():
+    named = set(re.findall(r"\b(?:files|calendars)\.[A-Z_]+", Path(__file__).read_text(encoding="utf-8")))
+    for prefix, module in (("files", files), ("calendars", calendars)):
+        limits = {f"{prefix}.{name}" for name, value in vars(module).items() if name.isupper() and type(value) is int}
+        assert limits - named <= {"files.MEGABYTE"}

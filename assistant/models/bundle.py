@@ -122,8 +122,8 @@ def _adopt_models(assistant: Assistant, trial: Person, contents: Contents) -> li
         if (checkpoint := contents.models.get(model)) is None:
             trial.adapters.discard_for(model)
             notes.append(
-                f"The bundle's {model} model is from a version of wherenext that read histories differently, and was "
-                "left out. `wherenext personalize` fits an adapter to the one in use."
+                f"The bundle's {model} model does not work with this version of wherenext, and was left out. "
+                "`wherenext personalize` fits an adapter to the one in use."
             )
             continue
         if checkpoint.id == assistant.models.serving_id(model):

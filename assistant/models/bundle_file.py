@@ -43,7 +43,7 @@ def unpack(path: Path, person_file: Path) -> Contents:
         name, trained_until, answers = _manifest(archive)
         models = {model: _model(archive, model) for model in MODELS}
         archive.unpack_store(_PERSON, _LARGEST_PERSON, person_file, schema.PERSON)
-    usable = {model: each for model, each in models.items() if still_answers(each, answers.get(model, ()))}
+    usable = {model: each for model, each in models.items() if each and still_answers(each, answers.get(model, ()))}
     return Contents(name, usable, trained_until)
 
 
@@ -55,12 +55,13 @@ def _manifest(archive: Archive) -> tuple[str, dict[str, int], dict[str, list[flo
     raise archive.foreign
 
 
-def _model(archive: Archive, model: str) -> Checkpoint:
+def _model(archive: Archive, model: str) -> Checkpoint | None:
+    """None if its settings are not this version's. The history is still worth having."""
     settings, weights, graph = (archive.read(f"{model}/{name}", most) for name, most in _MODEL_PARTS.items())
     try:
         checkpoint = Checkpoint.parse(settings.decode(), weights, graph)
-    except (ValueError, AttributeError) as error:
-        raise BadArchiveError(f"its {model} model is damaged") from error
+    except (ValueError, AttributeError):
+        return None
     if checkpoint.preset.model != model or checkpoint.preset.reads_site_keys:
         raise BadArchiveError(f"its {model} model is not a portable one")
     return checkpoint

@@ -133,10 +133,11 @@ def test_it_does_not_take_the_model_from_under_someone_else(assistant, ana, lapt
     assert laptop.models.serving("transformer") == shipped("transformer") and laptop.people() == ["ana", "ben"]
 
 
-def test_a_model_that_this_version_would_misread_is_left_out(bundled, laptop):
+@pytest.mark.parametrize("part", ["bundle.json", "deepmove/settings.json", "deepmove/weights.safetensors"])
+def test_a_model_that_this_version_would_misread_is_left_out(bundled, laptop, part):
     facts = json.loads(members(bundled)["bundle.json"])
     facts["answers"]["deepmove"][0] += 0.01
-    repack(bundled, {"bundle.json": json.dumps(facts)})
+    repack(bundled, {part: json.dumps(facts)})
     loaded = load_bundle(laptop, bundled)
     assert loaded.adapters == ("transformer",) and "left out" in loaded.notes[0]
     assert laptop.person().forecaster.next_visit(NOW).places
@@ -161,8 +162,6 @@ def manifest(**changes):
         (manifest(trained_until={"deepmove": 10**30}), "not one that"),
         ({"person.db": b"not a database, but long enough to be read as one" * 9}, "damaged"),
         ({"person.db": b""}, "holds no history"),
-        ({"deepmove/weights.safetensors": b"other"}, "deepmove model is damaged"),
-        ({"deepmove/settings.json": "[]"}, "deepmove model is damaged"),
     ],
 )
 def test_a_bad_member_is_named_and_changes_nothing(bundled, laptop, changes, message):

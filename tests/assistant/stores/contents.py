@@ -24,11 +24,11 @@ def contents(assistant):
     }
     for name in assistant.people():
         with assistant.person(name) as person:
-            found[name] = _of_person(person)
+            found[name] = of_person(person)
     return json.loads(json.dumps(found, default=str))
 
 
-def _of_person(person):
+def of_person(person):
     history, calendars, alerts = person.history, person.calendars, person.alerts
     return {
         "zone": person.zone(),

@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 from assistant import Assistant
+from assistant.models.bundle import load_bundle
 from assistant.models.site_models import UnusableModelError
 from assistant.store import schema
 from assistant.store.integrity import has_layout
 from tests.assistant.history.town import HOME, dwell, load, stay
 from tests.assistant.stores import lives
-from tests.assistant.stores.contents import NOW, SITE_KEY, contents
+from tests.assistant.stores.contents import NOW, SITE_KEY, contents, of_person
 
 KEPT = sorted(path.parent for path in Path(__file__).parent.glob("*/contents.json"))
 
@@ -56,6 +57,12 @@ def test_it_opens_whole_with_the_tables_of_a_new_one(kept, assistant, zoe):
 def test_its_backup_restores_whole(kept, assistant):
     assistant.backups.restore(kept / "backup.zip")
     assert contents(assistant) == written(kept)
+
+
+def test_the_history_in_its_bundle_loads_whole(kept, assistant):
+    load_bundle(assistant, kept / "bundle.zip")
+    found, then = of_person(assistant.person("Zoë")), written(kept)["Zoë"]
+    assert [found[part] for part in ("stays", "places")] == [then[part] for part in ("stays", "places")]
 
 
 def test_its_records_are_known_again_and_what_it_forgot_is_still_turned_away(zoe):

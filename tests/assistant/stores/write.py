@@ -1,4 +1,4 @@
-"""Writes this version's kept store: a data folder with a row in every table, its backup, and what it holds.
+"""Writes this version's kept store: a data folder with a row in every table, its backup, a bundle, and what it holds.
 
     python -m tests.assistant.stores.write
 
@@ -16,11 +16,13 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from assistant import Assistant
+from assistant.models.bundle import write_bundle
 from assistant.models.site_training import train_site
 from assistant.progress import no_progress
 from assistant.service.service import Service
 from assistant.settings import change_settings
 from assistant.times import seconds
+from tests.assistant.archives import members, repack
 from tests.assistant.history.town import moment
 from tests.assistant.models.lives import give_adapter
 from tests.assistant.stores import lives
@@ -79,6 +81,13 @@ def fail_to_deliver(assistant):
     service.stop()
 
 
+def keep_a_bundle(assistant, path):
+    """Without the bytes of the shipped models, which are large and change."""
+    with assistant.person("Zoë") as person:
+        write_bundle(person, path)
+    repack(path, {name: b"" for name in members(path) if name.endswith((".onnx", ".safetensors"))})
+
+
 def empty_tables(*files):
     for file in files:
         with closing(sqlite3.connect(file)) as conn:
@@ -101,6 +110,7 @@ def main():
             fail_to_deliver(assistant)
             found, folder = contents(assistant), assistant.folder
             assistant.backups.write(kept / "backup.zip", replace=True)
+            keep_a_bundle(assistant, kept / "bundle.zip")
         if empty := list(empty_tables(folder.site_file, folder.person_file("Zoë"))):
             raise SystemExit(f"Give these tables a row: {', '.join(empty)}.")
         with ZipFile(kept / "home.zip", "w", ZIP_DEFLATED, compresslevel=9) as packed:

@@ -1,5 +1,6 @@
 """The `wherenext` command: its sections, and the one place where errors become messages."""
 
+import io
 import sys
 from typing import Any
 
@@ -49,6 +50,8 @@ BUG_STATUS = 70
 class Wherenext(click.Group):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """As a program. Bytes that went bad inside a valid file can raise anything, and a traceback can quote them."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot carry every character
         try:
             return super().__call__(*arguments, **options)
         except Exception as error:

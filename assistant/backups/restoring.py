@@ -119,6 +119,10 @@ class Restoring:
     def _restore_person(self, staged: Assistant, name: str) -> None:
         file, now = self.assistant.folder.person_file(name), seconds(self.assistant.clock())
         read, erased = partial(read_if_possible, file, partial(PersonFacts.of, now=now)), 0
+
+        def still(facts: PersonFacts | None) -> bool:
+            return read() == facts
+
         while True:
             is_here, present = self._is_here(name), read()
             if is_here and not self.replace:
@@ -127,7 +131,7 @@ class Restoring:
             with staged.person(name) as person:
                 erased += present.apply(person) if present else 0
                 paused = person.history.paused
-            if put_in_place(staged.folder.person_file(name), file, lambda seen=present: read() == seen):
+            if put_in_place(staged.folder.person_file(name), file, partial(still, present)):
                 break
         self.people.append(name)
         if is_here and not present:

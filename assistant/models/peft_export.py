@@ -1,7 +1,6 @@
 """Writing an adapter in peft's own format. It needs torch, so it runs in the child process."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from assistant.api import Assistant
 from assistant.errors import AssistantError
 from assistant.models.site_models import MODELS, Exported
 from assistant.progress import Progress
+from assistant.store.scratch import scratch_folder
 
 
 def export_adapters(assistant: Assistant, progress: Progress, user: str, folder: str) -> Iterator[Exported]:
@@ -29,8 +29,8 @@ def export_adapters(assistant: Assistant, progress: Progress, user: str, folder:
     from personalize.lora import save_for_peft
 
     exported = []
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".wherenext-") as scratch:
-        draft = Path(scratch) / "draft"
+    with scratch_folder(target.parent) as scratch:
+        draft = scratch / "draft"
         for base, adapter in adapters.items():
             model, portable = base.preset.model, not base.preset.reads_site_keys
             save_for_peft(base, adapter, draft / model)

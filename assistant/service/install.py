@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assistant.errors import AssistantError
+from assistant.private_file import private_file
 from assistant.programs import run_program
 from assistant.store.database import make_private_folder
 from assistant.store.folder import DataFolder
@@ -36,8 +37,8 @@ class LoginService:
         if self.installed:
             self._stop()
         make_private_folder(self.path.parent)
-        self.path.touch(mode=0o600)
-        self.path.write_text(self.text, encoding="utf-8")
+        with private_file(self.path) as draft:
+            draft.write_text(self.text, encoding="utf-8")
         try:
             for command in self.start:
                 run_program(command, timeout_s=TIMEOUT_S).checked()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from assistant.errors import DAMAGED, DamagedError, NewerStoreError, store_errors
+from assistant.errors import DAMAGED, DamagedError, NewerStoreError, StoreError, store_errors
 
 Schema = tuple[Migrations, ...]
 
@@ -44,7 +44,10 @@ def connect(path: Path) -> sqlite3.Connection:
 def make_private_folder(path: Path) -> None:
     if not path.is_dir():
         make_private_folder(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
+        try:
+            path.mkdir(mode=0o700, exist_ok=True)
+        except FileExistsError:
+            raise StoreError(f"{path} should be a folder, but is a file. Check WHERENEXT_HOME.") from None
 
 
 @contextmanager

@@ -146,6 +146,11 @@ def test_the_log_is_emptied_even_if_another_process_is_at_a_checkpoint(assistant
         assert emptied.result() and not file.with_name(f"{file.name}-wal").stat().st_size
 
 
+def test_a_data_folder_that_is_a_file_is_named(home, cli):
+    home.write_text("notes")
+    assert "is a file. Check WHERENEXT_HOME" in cli("here", "Lab", ok=False).stderr
+
+
 def test_a_full_disk_is_a_message_and_undoes_the_write(assistant):
     person = assistant.person("ana", create=True)
     person.db.execute("PRAGMA max_page_count = 1")

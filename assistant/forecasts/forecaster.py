@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from assistant.errors import AssistantError, NoHistoryError
 from assistant.forecasts.forecast import Explanation, Forecast, LikelyPlace, NextVisit, Slot
-from assistant.models.subjects import is_sparse, subject_of, with_site_keys
+from assistant.models.subjects import is_sparse, stays_to_read, subject_of, with_site_keys
 from assistant.times import seconds
 from global_model.adapter import Adapter
 from global_model.place_types import PLACE_TYPES
 from global_model.predictor import Predictor, predictor
 from global_model.questions import Question, SlotOdds, VisitOdds, at_work
-from global_model.trajectory import DAY, HOUR, SLOT, SLOTS_PER_DAY, Trajectory
+from global_model.trajectory import HOUR, SLOT, SLOTS_PER_DAY
+from global_model.usual_rooms import usual_rooms
 
 if TYPE_CHECKING:
     from assistant.person import Person
@@ -68,13 +67,12 @@ class Forecaster:
         """The first visit to begin after `at`; with `arriving`, given that it begins then."""
         asked, odds = self.visit_odds(at, arriving, adapter)
         question, places = asked.question, self._person.places
-        likeliest = []
-        for index in np.argsort(-odds.p, kind="stable")[:LISTED].tolist():
-            building = int(odds.buildings[index])
-            room = _usual_room(question.subject.trajectory, building)
-            likeliest.append(
-                LikelyPlace(places.get(building), places.room_name(room) if room else None, float(odds.p[index]))
-            )
+        rooms, within, shares = usual_rooms(question.subject.trajectory)
+        mostly_in = dict(zip(within[shares >= 0.5].tolist(), rooms[shares >= 0.5].tolist(), strict=True))
+        order, likeliest = np.argsort(-odds.p, kind="stable")[:LISTED], []
+        for building, p in zip(odds.buildings[order].tolist(), odds.p[order].tolist(), strict=True):
+            room = places.room_name(mostly_in[building]) if building in mostly_in else None
+            likeliest.append(LikelyPlace(places.get(building), room, p))
         early, middle, late = (datetime.fromtimestamp(time, question.zone) for time in odds.arrives)
         return NextVisit(
             at=datetime.fromtimestamp(question.at, question.zone),
@@ -109,7 +107,7 @@ class Forecaster:
         """With no `model`, the one that suits how much of the day their history covers."""
         person = self._person
         at = at or person.assistant.clock()
-        subject = subject_of(person, at, latest=LATEST_STAYS, ahead=ahead)
+        subject = subject_of(person, at, latest=stays_to_read(person, at, LATEST_STAYS), ahead=ahead)
         if not len(subject.trajectory):
             raise self._no_history()
         base = person.assistant.models.serving(
@@ -126,42 +124,37 @@ class Forecaster:
             "There is no history yet. Add some with `wherenext import FILE`, or say `wherenext here PLACE`."
         )
 
-    def _named(self, question: Question, odds: SlotOdds) -> Iterator[Slot]:
-        places = self._person.places
-        building = cache(lambda index: places.get(int(odds.buildings[index])))
-        room_name = cache(lambda index: places.room_name(int(odds.rooms[index])))
+    def _named(self, question: Question, odds: SlotOdds) -> list[Slot]:
+        places, zone = self._person.places, question.zone
+        buildings = np.fromiter(map(places.get, odds.buildings.tolist()), dtype=object)
+        rooms = places.room_names(odds.rooms.tolist())
         order = np.argsort(-odds.p, axis=1, kind="stable")[:, :LISTED]
         chances = np.take_along_axis(odds.p, order, axis=1)
-        inside = np.pad(odds.p_room * (odds.room_building == order[:, :1]), ((0, 0), (0, 1)))
+        inside = np.hstack([np.zeros((len(order), 1)), odds.p_room * (odds.room_building == order[:, :1])])
         middles = question.slot_middles(len(order))
         columns = (
             middles - SLOT // 2,
             at_work(question.local(middles)),
-            order,
+            buildings[order],
             chances,
-            inside.argmax(1),
+            np.append(0, odds.rooms)[inside.argmax(1)],
             inside.max(1),
+            odds.p_new,
+            odds.p_present,
         )
-        rows = zip(*(column.tolist() for column in (*columns, odds.p_new, odds.p_present)), strict=True)
-        for start, working, indices, ps, room, p_room, p_new, p_present in rows:
-            yield Slot(
-                start=datetime.fromtimestamp(start, question.zone),
+        return [
+            Slot(
+                start=datetime.fromtimestamp(start, zone),
                 context="work" if working else "home",
-                building=building(indices[0]),
+                building=likeliest[0],
                 p=ps[0],
-                room=room_name(room) if p_room else None,
-                p_room=ps[0] * p_room if p_room else None,
+                room=rooms.get(room),
+                p_room=ps[0] * p_room if room in rooms else None,
                 p_new=p_new,
                 p_present=p_present,
-                alternatives=tuple(zip(map(building, indices[1:]), ps[1:], strict=True)),
+                alternatives=tuple(zip(likeliest[1:], ps[1:], strict=True)),
             )
-
-
-def _usual_room(stays: Trajectory, building: int) -> int:
-    """The room where they have lately spent most of their time in a building, or 0 if none holds half of it."""
-    there = stays.building == building
-    if not stays.room[there].any():
-        return 0
-    weights = ((stays.end - stays.start + 1) * 0.5 ** ((stays.end[-1] - stays.end) / (14 * DAY)).clip(max=50))[there]
-    time_in = np.bincount(stays.room[there], weights)
-    return int(time_in.argmax()) if time_in.max() >= weights.sum() / 2 else 0
+            for start, working, likeliest, ps, room, p_room, p_new, p_present in zip(
+                *(column.tolist() for column in columns), strict=True
+            )
+        ]

@@ -11,7 +11,7 @@ from typing import Any
 from assistant.api import Assistant
 from assistant.errors import AssistantError, DiskFullError, NoHistoryError, describe, store_errors
 from assistant.models.site_models import MODELS, Outcome
-from assistant.models.subjects import is_sparse, last_instant, subject_of, with_site_keys
+from assistant.models.subjects import is_sparse, last_instant, stays_to_read, subject_of, with_site_keys
 from assistant.person import Person
 from assistant.progress import Progress
 from assistant.store.profile import name_in
@@ -98,7 +98,7 @@ class _Run:
 
     def _jobs_for(self, person: Person) -> list[tuple[_Attempt, Job]]:
         user, until, generation = person.name, instant(self._until), person.adapters.generation()
-        latest, (expired, reserve) = LATEST_STAYS, _retention(person)
+        latest, (expired, reserve) = stays_to_read(person, until, LATEST_STAYS), _retention(person)
         if expired:
             latest = int((person.history.trajectory(until, latest=latest).start >= expired + reserve).sum())
         subject = subject_of(person, until, latest=latest, for_training=True)

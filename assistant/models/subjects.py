@@ -9,9 +9,17 @@ from assistant.times import instant
 from global_model.preset import Preset
 from global_model.questions import SiteKeys, Subject
 from global_model.trajectory import DAY, Trajectory
+from global_model.transformer.past_days import DAYS
 
 SPARSE_BELOW = 0.3  # of the slots covered; under this, DeepMove supplies the forecast
-_CALENDAR_MEMORY = 56 * DAY
+_MEMORY = DAYS * DAY
+_MOST_STAYS = 8000
+
+
+def stays_to_read(person: Person, at: datetime, usually: int) -> int:
+    """More for someone whose every change of room is recorded: the usual number might not reach back to last week."""
+    stays = person.history.trajectory(at, latest=usually)
+    return _MOST_STAYS if len(stays) == usually and stays.end[-1] - stays.start[0] < _MEMORY else usually
 
 
 def subject_of(
@@ -26,7 +34,7 @@ def subject_of(
     stays = person.history.trajectory(at, latest=latest)
     if not len(stays):
         return Subject(stays)
-    since = int(stays.start[0] if for_training else max(stays.start[0], stays.end[-1] - _CALENDAR_MEMORY))
+    since = int(stays.start[0] if for_training else max(stays.start[0], stays.end[-1] - _MEMORY))
     return Subject(stays, person.calendars.plans(instant(since), at + ahead + timedelta(hours=2), at=at))
 
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from global_model.evidence import index_in
 from global_model.questions import Question, SlotOdds, weekday
 from global_model.trajectory import DAY, SLOT, SLOTS_PER_DAY
+from global_model.usual_rooms import usual_rooms
 
 
 def presence(question: Question, count: int) -> np.ndarray:
@@ -20,6 +22,8 @@ def presence(question: Question, count: int) -> np.ndarray:
 
 
 def slot_odds(question: Question, buildings: np.ndarray, p: np.ndarray) -> SlotOdds:
-    """`p` is [S, 1 + K], with "somewhere new" first. DeepMove knows no rooms."""
-    no_rooms = np.zeros(0, dtype=np.int64)
-    return SlotOdds(buildings, p[:, 1:], p[:, 0], presence(question, len(p)), no_rooms, no_rooms, np.zeros((len(p), 0)))
+    """`p` is [S, 1 + K], with "somewhere new" first."""
+    rooms, within, shares = usual_rooms(question.subject.trajectory)
+    listed = (index := index_in(buildings, within)) > 0
+    p_room = np.tile(shares[listed], (len(p), 1))
+    return SlotOdds(buildings, p[:, 1:], p[:, 0], presence(question, len(p)), rooms[listed], index[listed] - 1, p_room)

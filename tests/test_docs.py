@@ -126,21 +126,22 @@ def stand_ins(prepared, page, home, tmp_path, monkeypatch):
         add_crowd(home)
     shutil.copytree(folder / "files", tmp_path / "files")
     monkeypatch.chdir(tmp_path / "files")
-    monkeypatch.setenv("HOME", str(tmp_path / "files"))
     monkeypatch.setattr("tui.commands.options.Assistant", partial(Assistant, clock=lambda: NOW))
     return ids
 
 
 @each_page([page for page in MANUAL if shell_examples(page)])
-def test_shell_examples_run(page, stand_ins, cli):
+def test_shell_examples_run(page, stand_ins, home, cli):
     examples = [words for words in shell_examples(page) if not re.search("|".join(NOT_RUN.values()), " ".join(words))]
 
     def filled(word):
         if inner := re.fullmatch(r"\$\(wherenext (.*)\)", word):
             return cli(*inner[1].split()).stdout.strip()
-        return stand_ins.get(word, word.removeprefix("/"))
+        return stand_ins.get(word, word.removeprefix("/").removeprefix("~/"))
 
     for words in examples:
+        if words[:1] == ["restore"] and len(words) == 2:  # it brings back whoever is missing
+            shutil.rmtree(home / "people")
         cli(*map(filled, words), input="y\n")
 
 

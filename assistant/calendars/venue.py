@@ -51,7 +51,9 @@ def whereabouts(location: str, invitation: str) -> Whereabouts:
             place += separator + part if place else part
     if _UNDECIDED.fullmatch(location.strip()):
         place = ""
-    place += ")" * (place.count("(") - place.count(")"))
+    for opening, closing in ("()", "[]"):  # a bracket at either end went with the empty part beside it
+        unclosed = place.count(opening) - place.count(closing)
+        place = opening * -unclosed + place + closing * unclosed
     return Whereabouts(place.strip(), online, _clickable(urls[0]) if urls else None)
 
 

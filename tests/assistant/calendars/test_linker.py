@@ -168,3 +168,9 @@ def test_a_learned_link_survives_skipping_but_not_a_move(person, follow):
     assert where(person)[0] == "Chapel"
     visit(person, *(stay(f"2026-10-{day}T13:55", 70, "Town Hall") for day in (16, 17)))
     assert where(person)[0] is None
+
+
+@pytest.mark.parametrize("location", ["(Annex) 12", "[B] Kepler", "Kepler [B]", "Kepler (north)"])
+def test_an_unlinked_location_keeps_its_brackets(person, follow, location):
+    follow(weekly(location))
+    assert person.calendars.unlinked() == [(location, 6)]

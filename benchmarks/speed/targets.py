@@ -94,7 +94,7 @@ def run(wanted: Sequence[str], clock: Clock) -> bool:
                 unchanged += [asker.forecast() for _ in range(FORECASTS_A_ROUND)]
         cold = cold_starts(stores[1], clock) if not wanted or "cold" in wanted else None
     rival, (year, decade) = median(decoded), map(median, warm)
-    rows = [[f"`paper` preset in PyTorch with its cache, best on {threads} thread(s)", duration(rival), "", "", ""]]
+    rows = [[f"`paper` preset in PyTorch with its cache, threads: {threads}", duration(rival), "", "", ""]]
     for title, times in (("warm forecast", warm), ("forecast just after a new fix", fresh)):
         short, long = map(median, times)
         rows.append([title, duration(short), duration(long), f"{rival / short:.1f}", f"{long / short:.2f}"])

@@ -46,7 +46,9 @@ class Clue:
 
 
 def believed_accuracy(stated_m: float | None) -> float:
-    return USUAL_ACCURACY_M if not stated_m else stated_m if stated_m > BEST_ACCURACY_M else BEST_ACCURACY_M
+    if stated_m is None or not stated_m > 0:  # a track has NaN for none
+        return USUAL_ACCURACY_M
+    return stated_m if stated_m > BEST_ACCURACY_M else BEST_ACCURACY_M
 
 
 def read_clue(sighting: Sighting, locator: Locator) -> Clue:

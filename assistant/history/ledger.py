@@ -96,7 +96,8 @@ def sightings(conn: sqlite3.Connection, since: int, until: int) -> Iterator[Sigh
 
 
 def fixes(conn: sqlite3.Connection) -> Iterator[Fix]:
-    return (Fix._make((*row[:4], row[4] or None, *row[5:10], None)) for row in sightings(conn, 0, FOREVER))
+    for row in sightings(conn, 0, FOREVER):
+        yield Fix._make((*row[:4], row[4] if row[4] and row[4] > 0 else None, *row[5:10], None))
 
 
 def reported_stays(conn: sqlite3.Connection, since: int, before: int) -> Iterator[ReportedStay]:

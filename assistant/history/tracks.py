@@ -46,8 +46,8 @@ def unpack(data: bytes, device: str) -> FixColumns:
 def sightings(data: bytes, device: str, since: int, until: int) -> Iterator[Any]:
     """Plain tuples in the order of `Sighting`. It needs no NumPy, which would be most of a short command's time."""
     numbers, step = struct.unpack("<" + _CODES * (len(data) // struct.calcsize(f"<{_CODES}")), data), len(_FIELDS)
-    first, last = step * bisect_left(numbers[::step], since), step * bisect_right(numbers[::step], until)
+    times, nothing = numbers[::step], repeat(None)
+    first, last = step * bisect_left(times, since), step * bisect_right(times, until)
     time, offset, lat, lon, accuracy = (numbers[first + field : last : step] for field in range(step))
-    nothing, stated = repeat(None), [metres if metres > 0 else None for metres in accuracy]
     offsets = nothing if numbers[1] == NO_OFFSET else offset
-    return zip(time, offsets, lat, lon, stated, *[nothing] * 4, repeat(device), nothing, nothing)
+    return zip(time, offsets, lat, lon, accuracy, *[nothing] * 4, repeat(device), nothing, nothing)

@@ -19,7 +19,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.worker import WorkerFailed
+from textual.worker import WorkerCancelled, WorkerFailed
 
 from assistant import Assistant, AssistantError, Person
 from tui.app import themes
@@ -126,7 +126,12 @@ class WherenextApp(App[None]):
         self.store.close()
         self._background.close()
 
-    def _settle(self) -> None:
+    @work
+    async def _settle(self) -> None:
+        """What can wait: on a slow computer it would otherwise hold up the first forecast."""
+        if self._tab == "today" and self._tab in self._panes:
+            with suppress(WorkerCancelled):
+                await self.pane.loaded()
         self._serve()
         self.run_worker(lambda: [import_module(module) for module, _ in PANES.values()], thread=True)
 

@@ -116,7 +116,7 @@ def _top_places(person: Person) -> dict[Building, str]:
     start, end = span[1] - timedelta(weeks=26), span[1] + timedelta(hours=1)
     shares = {share.of: share for share in routine_of(person.history.stays(start), start, end).shares}
     return {
-        place.building: f"{place.visits:,} visits"
+        place.building: f"{place.visits:,} visit{'s' * (place.visits != 1)}"
         + (f", {usual_times(shares[place.building])}" if place.building in shares else "")
         for place in person.places.all()[:TOP_PLACES]
         if place.visits
@@ -130,14 +130,15 @@ def _first_forecast(person: Person) -> Content:
     except NoHistoryError:
         return advice(f"A forecast needs some history: `i` imports it. Calendar alerts work without.{after}")
     face = ClockFace.of(person.assistant)
+    spans = [(face.span(run.start, run.end), run) for run in runs_of(forecast.slots)]
     rows = [
         line(
-            fit(face.span(run.start, run.end), 2 * face.width + 3),
+            fit(span, max(len(span) for span, _ in spans) + 2),
             (shade(run.p) * 4, place_colour(run.building)),
             (f" {percent(run.p) if run.building else '':>3} ", MUTED),
             run.place,
         )
-        for run in runs_of(forecast.slots)
+        for span, run in spans
     ]
     heading = f"The next 24 hours. Your history ends {ago(forecast.at - forecast.last_seen)}."
     return lines([heading, *rows]) + advice(after)

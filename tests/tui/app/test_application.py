@@ -50,7 +50,7 @@ async def test_titles_and_names_are_shown_as_written_on_every_screen(student, tm
             (["escape", "2"], ["A [/]🏠[i]"]),
             (["down"], ["[/]🏠[i] · 8 weeks"]),
             (["3"], ["Inbox", AS_SHOWN]),
-            (["4"], ["─ [/]🏠[i] ─", "[red]x"]),
+            (["4"], ["─ [/]🏠[i] #", "[red]x"]),
             (["f"], ["Forget [/]🏠[i]?"]),
         ):
             await screen.press(*keys)

@@ -36,9 +36,8 @@ def now_card(day: Day, width: int) -> Content:
         return lines([("No history yet", MUTED), advice("`i` imports a file"), advice("`h` says where you are")])
     place = place_name(position.building, position.room) if position.building else "Between places"
     if not position.fresh:
-        return lines(
-            [("Not known", "bold"), f"Last at {place}" if position.building else place, (ago(position.age), MUTED)]
-        )
+        last = f"Last at {place}" if position.building else "Last between places"
+        return lines([("Not known", "bold"), last, (ago(position.age), MUTED)])
     since = f"since {day.moment(position.since)}" if position.since else ""
     return lines([(place, f"bold {place_colour(position.building)}"), since, (f"seen {ago(position.age)}", MUTED)])
 

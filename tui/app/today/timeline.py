@@ -69,9 +69,9 @@ class Timeline(Rows[Period]):
         return line(GAP).join(
             [
                 self._clock(period, clock),
-                fit(_happened(period, above), happened),
+                fit(_happened(period, above, happened), happened),
                 fit(_forecast(period, above, forecast), forecast),
-                fit(self._calendar(period, before), calendar),
+                fit(self._calendar(period, before, calendar), calendar),
             ]
         )
 
@@ -81,7 +81,7 @@ class Timeline(Rows[Period]):
             return line((f"{text}●", "bold $text-accent"))
         return line((f"{text} ", MUTED if self.day.local(period.start).minute else ""))
 
-    def _calendar(self, period: Period, above: Period | None) -> Content:
+    def _calendar(self, period: Period, above: Period | None, width: int) -> Content:
         if not period.events:
             return Content()
         event, *others = period.events
@@ -90,7 +90,7 @@ class Timeline(Rows[Period]):
         edge = ("!" if clash else "┆" if event.public or event.tentative else "┃", style)
         if above and above.events[:1] == (event,):
             second_row = above.start <= event.start
-            return line(edge, " ", (event_place(event) if second_row else "", MUTED))
+            return line(edge, " ", (_squeezed(event_place(event), width - 2) if second_row else "", MUTED))
         more = f" +{len(others)}" if others else ""
         when = "" if event.start == period.start else f"{self.day.time(event.start)} "
         title = (f"{when}{event.title}", MUTED if event.public else "bold")
@@ -108,12 +108,12 @@ def event_place(event: Event) -> str:
     return "online" if event.venue == "online" else event.location
 
 
-def _happened(period: Period, above: Period | None) -> Content:
+def _happened(period: Period, above: Period | None, width: int) -> Content:
     if not period.stays:
         return Content()
     stay, before = period.stays[0], above.stays[0] if above and above.stays else None
     name = _what_is_new((stay.building, stay.room), (before.building, before.room) if before else None)
-    return line(("▌", place_colour(stay.building)), name)
+    return line(("▌", place_colour(stay.building)), _squeezed(name, width - 1))
 
 
 def _forecast(period: Period, above: Period | None, width: int) -> Content:
@@ -125,10 +125,16 @@ def _forecast(period: Period, above: Period | None, width: int) -> Content:
     new = _what_is_new(
         (building, likely_room(slot)), (likely_building(before), likely_room(before)) if before else None
     )
-    name = (new, "" if building else MUTED) if new or hit is not False else (place_name(building), MUTED)
+    name, style = (new, "" if building else MUTED) if new or hit is not False else (place_name(building), MUTED)
     mark = {True: ("✓", GOOD), False: ("✗", BAD), None: (" ", "")}[hit]
     strip = (shade(slot.p) * (2 if width < 34 else 4), place_colour(building))
-    return line(mark, " ", strip, (f" {percent(slot.p) if building else '':>3} ", MUTED), name)
+    start = line(mark, " ", strip, (f" {percent(slot.p) if building else '':>3} ", MUTED))
+    return line(start, (_squeezed(name, width - start.cell_length), style))
+
+
+def _squeezed(place: str, width: int) -> str:
+    """Where it has to be cut, the word goes before the room's number does."""
+    return place if len(place) <= width else place.replace(", room ", ", ")
 
 
 def _what_is_new(place: Place, above: Place | None) -> str:

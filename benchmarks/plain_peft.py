@@ -18,7 +18,7 @@ from global_model.examples import draw, split
 from global_model.export import load_network
 from global_model.questions import Subject
 from global_model.training import batches, descend, mean_surprise
-from personalize.fit import HELD_BACK, LEAST_GAIN, check_on, favourites_of, lessons_from
+from personalize.fit import HELD_BACK, check_on, favourites_of, lessons_from, temper, wins
 from personalize.lora import without_dropout
 
 # A whole day teaches a little more than a part of one, so the loop reaches the same loss in fewer steps.
@@ -44,6 +44,12 @@ class PlainLoop:
             elif "lora_B" in name:
                 matrix.zero_()
 
+    @torch.no_grad()
+    def scale(self, factor: float) -> None:
+        for name, matrix in self.network.named_parameters():
+            if "lora_B" in name:
+                matrix.mul_(factor)
+
     def fit(self, subject: Subject) -> bool:
         """Leaves the adapter in the network, and says whether to keep it."""
         earlier, latest = split(subject, HELD_BACK)
@@ -55,4 +61,4 @@ class PlainLoop:
         examples = draw(self.preset, lessons_from(earlier, favourites), np.random.default_rng(0), varied=False)
         for _ in descend(self.network, batches(examples, schedule.batch), schedule):
             pass
-        return mean_surprise(self.network, check) < before * (1 - LEAST_GAIN)
+        return wins(before, temper(self.network, self.scale, check, before))

@@ -1,6 +1,7 @@
 """What the shipped models learn from, and what their settings are chosen on."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,51 +10,67 @@ import numpy as np
 from assistant.times import seconds
 from benchmarks import datasets
 from benchmarks.routines import generated_person
+from benchmarks.variations import as_rooms, by_day_only, thinned, weeks_reversed
 from global_model.examples import Source, source
 from global_model.questions import Subject
 
-_ROOMS_WEIGHT = 3  # one student in 35 has rooms, and the room head has nothing else to learn from
-_GENERATED_PEOPLE = 400
-_GENERATED_SHARE = {"transformer": 0.3, "deepmove": 0.08}  # of the examples
+# Each group's share of the examples, and how it is varied.
+_STUDENTS = {
+    "transformer": {None: 0.36, weeks_reversed: 0.23, as_rooms: 0.09, by_day_only: 0.04},
+    "deepmove": {None: 0.07, weeks_reversed: 0.03, by_day_only: 0.01},
+}
+_WITH_ROOMS = {"transformer": {None: 0.025, weeks_reversed: 0.015}, "deepmove": {}}
+_VISITORS = {"transformer": {}, "deepmove": {None: 0.49, weeks_reversed: 0.16, thinned: 0.16}}
+_GENERATED = {"transformer": 0.24, "deepmove": 0.08}
+_GENERATED_PEOPLE, _VARIED_TIMES = 600, 6
 
 
 @dataclass(frozen=True)
 class Corpus:
     """No test day or test row is in it."""
 
-    students: list[Subject]
-    with_rooms: list[Subject]
+    students: dict[str, Subject]
+    with_rooms: dict[str, Subject]
     visitors: dict[str, Subject]
 
     @classmethod
     def read(cls, *, checkins: bool) -> "Corpus":
         with tempfile.TemporaryDirectory() as folder:
             students, with_rooms = (
-                list(datasets.subjects(datasets.campus(Path(folder, table), table), datasets.TEST).values())
+                datasets.subjects(datasets.campus(Path(folder, table), table), datasets.TEST)
                 for table in ("stays.csv", "rooms.csv")
             )
             store = datasets.checkins(Path(folder, "checkins"), ("train", "valid")) if checkins else None
             return cls(students, with_rooms, datasets.subjects(store, datasets.END) if store else {})
 
+    def only(self, wanted: Callable[[str], bool]) -> "Corpus":
+        return Corpus(*({name: each for name, each in group.items() if wanted(name)} for group in vars(self).values()))
+
     def training(self, model: str, *, with_validation: bool) -> list[Source]:
         """The shipped weights also learn from the validation period, once the settings are chosen."""
-        end = None if with_validation else seconds(datasets.VALID)
-        found = [source(student, end=end) for student in self.students]
-        if model == "transformer":
-            rooms = [each for student in self.with_rooms if (each := source(student, end=end))]
-            found += [replace(each, weight=each.weight * _ROOMS_WEIGHT) for each in rooms]
-        else:
-            ends = {} if with_validation else datasets.split_starts("valid")
-            found += [source(visitor, end=ends.get(name)) for name, visitor in self.visitors.items()]
-        real, rng = [each for each in found if each], np.random.default_rng(0)
-        generated = [each for _ in range(_GENERATED_PEOPLE) if (each := source(generated_person(rng)))]
-        share = _GENERATED_SHARE[model]
-        weight = sum(each.weight for each in real) * share / (1 - share) / len(generated)
-        return real + [replace(each, weight=weight) for each in generated]
+        rng, end = np.random.default_rng(0), seconds(datasets.TEST if with_validation else datasets.VALID)
+        ends = datasets.split_starts("test" if with_validation else "valid") if self.visitors else {}
+        groups = [
+            (_STUDENTS[model], [each.known_at(end) for each in self.students.values()]),
+            (_WITH_ROOMS[model], [each.known_at(end) for each in self.with_rooms.values()]),
+            (_VISITORS[model], [each.known_at(ends[name]) for name, each in self.visitors.items()]),
+        ]
+        sources = []
+        for shares, people in groups:
+            for vary, share in shares.items():
+                varied = [vary(each, rng) for each in people * _VARIED_TIMES if source(each)] if vary else people
+                sources += _sharing(share, list(filter(None, map(source, varied))))
+        generated = filter(None, (source(generated_person(rng)) for _ in range(_GENERATED_PEOPLE)))
+        return sources + _sharing(_GENERATED[model], [replace(each, weight=1) for each in generated])
 
     def validation(self, model: str) -> list[Source]:
         if model == "transformer":
-            found = [source(student, start=seconds(datasets.VALID)) for student in self.students]
+            found = [source(student, start=seconds(datasets.VALID)) for student in self.students.values()]
         else:
             found = [source(self.visitors[name], start=start) for name, start in datasets.split_starts("valid").items()]
         return [each for each in found if each]
+
+
+def _sharing(share: float, sources: list[Source]) -> list[Source]:
+    total = sum(each.weight for each in sources)
+    return [replace(each, weight=share * each.weight / total) for each in sources]

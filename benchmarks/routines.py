@@ -4,11 +4,12 @@ They teach what the real data lacks: people who keep to their calendar, commutes
 and rooms at home and at work. No accuracy figure is measured on them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 
 import numpy as np
 
+from benchmarks.routine_rooms import Rooms
 from global_model.place_types import TYPE_INDEX
 from global_model.questions import Subject
 from global_model.trajectory import DAY, HOUR, MINUTE, Plans, Trajectory
@@ -24,7 +25,7 @@ class _Place:
     type: int
     lat: float
     lon: float
-    rooms: tuple[int, ...]
+    rooms: Rooms | int  # or the one room that it is, or 0
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ class _Life:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng, self._ids, self.days = rng, count(1), np.arange(_DAYS)
         self.spread = np.exp(rng.uniform(np.log(0.003), np.log(0.1)))  # degrees between their places
-        self.has_rooms, self.looseness = rng.random() < 0.35, rng.uniform(0.1, 1)
-        self.home = self.place("residence", rooms=4)
+        self.has_rooms, self.looseness = rng.random() < 0.45, rng.uniform(0.1, 1)
+        self.home = self.place("residence", rooms=rng.integers(3, 10))
+        self.work = self.place(rng.choice(("office", "office", "health", "shop", "education")), rng.integers(3, 14))
 
     def place(self, kind: str, rooms: int = 0) -> _Place:
         lat, lon = self.rng.normal((45, 10), self.spread)
         ids = tuple(next(self._ids) for _ in range(rooms * self.has_rooms))
-        return _Place(next(self._ids), TYPE_INDEX[kind], lat, lon, ids)
+        inside = Rooms(ids, self.rng, sleeps_here=kind == "residence") if ids else 0
+        return _Place(next(self._ids), TYPE_INDEX[kind], lat, lon, inside)
 
     def habit(self, place: _Place, on: np.ndarray, start_h: float, hours: float, calendar: float) -> _Habit:
         listed, kept = self.rng.random() < calendar, 1 - self.looseness * self.rng.uniform(0, 0.6)
@@ -62,7 +65,7 @@ class _Life:
 
     def habits(self) -> list[_Habit]:
         """Later ones interrupt earlier ones."""
-        rng, work = self.rng, self.place(self.rng.choice(("office", "office", "health", "shop", "education")), rooms=4)
+        rng, work = self.rng, self.work
         style, workdays = (
             rng.random(),
             np.isin(self.days % 7, rng.choice(5, rng.choice((2, 3, 4, 5, 5, 5)), replace=False)),
@@ -78,8 +81,12 @@ class _Life:
             habits = [self.habit(work, workdays & ~moved, start_h, hours, 0)]
             habits.append(self.habit(self.place("office", rooms=3), workdays & moved, rng.normal(9, 1), hours, 0))
         else:
-            habits = [self.habit(work, workdays, start_h, hours, 0.05)] * (style < 0.9)
-        for _ in range(rng.integers(3) * (style >= 0.15)):
+            habits = [self.habit(work, workdays, start_h, hours, 0.05)] * (style < 0.8)
+            if habits and isinstance(work.rooms, Rooms):
+                for room in rng.choice(work.rooms.ids[1:], rng.integers(5)):
+                    meeting, on = replace(work, rooms=int(room)), workdays & self.weekly(rng.choice((1, 1, 2, 5)), 5)
+                    habits.append(self.habit(meeting, on, start_h + rng.uniform(0.5, hours - 1), 1, 0.6))
+        for _ in range(rng.integers(3) * (0.15 <= style < 0.8)):
             habits.append(
                 self.habit(self.place(rng.choice(("dining", "cafe"))), workdays, rng.normal(12.3, 0.4), 0.7, 0)
             )
@@ -96,21 +103,16 @@ class _Life:
             )
         return habits
 
-    def stays(self, place: _Place, start: int, end: int) -> list[list[float]]:
-        """The first room is where they sleep or sit; the others are visited now and then."""
-        rows, rng = [], self.rng
-        while start < end:
-            asleep = place is self.home and not 7 <= start % DAY / HOUR < 22.5
-            usual = (0.1, 0.5, 0.3, 0.1) if place is self.home else (0.7, 0.15, 0.1, 0.05)
-            odds = np.array(usual[: len(place.rooms)])
-            room = 0 if not place.rooms else place.rooms[0 if asleep else rng.choice(len(odds), p=odds / odds.sum())]
-            lasts = (7 * HOUR - start) % DAY + rng.integers(HOUR) if asleep else 10 * MINUTE + rng.exponential(HOUR)
-            until = min(start + int(lasts), end) if room else end
-            if rows and rows[-1][6] == room:
-                start = int(rows.pop()[0])
-            rows.append([start, until, place.id, place.type, place.lat, place.lon, room, 0])
-            start = until
-        return rows
+    def seen_at(self, place: _Place, only: float) -> bool:
+        """Beacons may cover only the home, and WiFi only the workplace or everything but the home."""
+        if self.has_rooms and only < 0.4:
+            return place.id == (self.home if only < 0.25 else self.work).id
+        return only < 0.85 or place is not self.home
+
+
+def _stays(place: _Place, start: int, end: int) -> list[list[float]]:
+    walk = place.rooms.walk(start, end) if isinstance(place.rooms, Rooms) else [(start, end, place.rooms)]
+    return [[came, left, place.id, place.type, place.lat, place.lon, room, 0] for came, left, room in walk]
 
 
 def generated_person(rng: np.random.Generator) -> Subject:
@@ -126,12 +128,14 @@ def generated_person(rng: np.random.Generator) -> Subject:
             if rng.random() < habit.kept:
                 first, last = (span + rng.normal(0, habit.jitter_h * HOUR, 2)).clip(0) // step
                 where[int(first) : int(last)] = len(places) - 1
-    ids = np.array([place.id for place in places])[where]
-    edges, rows = np.flatnonzero(np.diff(ids, prepend=-1, append=-1)), []
-    travel, lost, home_seen = int(5 * MINUTE + life.spread * 5 * HOUR), rng.uniform(0, 0.15), rng.random() < 0.85
-    for first, last in pairwise(edges * step):
-        place = places[where[first // step]]
+    same = np.array([places.index(place) for place in places])[where]
+    edges, rows = np.flatnonzero(np.diff(same, prepend=-1, append=-1)), []
+    visited = [places[index] for index in where[edges[:-1]]]
+    travel, lost, only = int(5 * MINUTE + life.spread * 5 * HOUR), rng.uniform(0, 0.15), rng.random()
+    for turn, (place, (first, last)) in enumerate(zip(visited, pairwise(_FIRST_MONDAY + edges * step), strict=True)):
         margin = travel if last - first > 3 * HOUR else int(rng.integers(5 * MINUTE))
-        if last - first > 2 * margin + 10 * MINUTE and rng.random() > lost and (home_seen or place is not life.home):
-            rows += life.stays(place, _FIRST_MONDAY + first + margin, _FIRST_MONDAY + last - margin)
+        first += margin * (visited[turn - 1].id != place.id)
+        last -= margin * (visited[(turn + 1) % len(visited)].id != place.id)
+        if last - first > 10 * MINUTE and rng.random() > lost and life.seen_at(place, only):
+            rows += _stays(place, int(first), int(last))
     return Subject(Trajectory.from_rows(rows), Plans.from_rows(sorted(plans)))

@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--valid", action="store_true", help="the two weeks before the test days")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the store here, and train only once")
     parser.add_argument("--people", type=int, default=200)
-    parser.add_argument("--top", type=int, default=5)
+    parser.add_argument("--top", type=int, help="draw from only so many of the likeliest places")
     options = parser.parse_args()
     start, end = (VALID, TEST) if options.valid else (TEST, END)
     with tempfile.TemporaryDirectory() as scratch:

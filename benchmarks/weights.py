@@ -7,10 +7,15 @@ from pathlib import Path
 import torch
 
 from benchmarks.pretraining import Corpus
-from global_model.checkpoint import SHIPPED
+from global_model.checkpoint import SHIPPED, Checkpoint
 from global_model.export import to_checkpoint
 from global_model.presets import PRESETS
 from global_model.training import check_batches, train
+
+
+def pretrain(model: str, corpus: Corpus, *, with_validation: bool) -> Checkpoint:
+    preset, sources = PRESETS[model, "portable"](), corpus.training(model, with_validation=with_validation)
+    return to_checkpoint(preset, train(preset, sources).network, check_batches(preset, sources, 1)[0])
 
 
 def main() -> None:
@@ -22,12 +27,10 @@ def main() -> None:
     torch.set_num_threads(1)  # the same sums in the same order on any number of cores
     corpus = Corpus.read(checkins=options.model != "transformer")
     for model in [options.model] if options.model else ["transformer", "deepmove"]:
-        began, preset = time.process_time(), PRESETS[model, "portable"]()
-        sources = corpus.training(model, with_validation=not options.valid)
-        network = train(preset, sources).network
-        checkpoint = to_checkpoint(preset, network, check_batches(preset, sources, 1)[0])
+        began = time.process_time()
+        checkpoint = pretrain(model, corpus, with_validation=not options.valid)
         checkpoint.write(options.to / model)
-        size = sum(weight.numel() for weight in network.parameters())
+        size = sum(weight.numel() for weight in checkpoint.preset.network().parameters())
         print(f"{model} {checkpoint.id}: {size:,} weights, {time.process_time() - began:.0f} CPU seconds", flush=True)
 
 

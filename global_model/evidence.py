@@ -10,7 +10,6 @@ from global_model.questions import NO_PLANS, Subject
 from global_model.trajectory import DAY, HOUR, MINUTE, Plans, Trajectory
 
 FAVOURITES = 31
-ATTENDANCE_FEATURES = 5
 
 
 def index_in(candidates: np.ndarray, ids: np.ndarray) -> np.ndarray:
@@ -22,8 +21,15 @@ def index_in(candidates: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 def likeliest(ids: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """The ids with the most weight. Ties go to the one seen first, so that the ids' values decide nothing."""
-    unique, first, which = np.unique(ids, return_index=True, return_inverse=True)
-    return unique[np.lexsort((first, -np.bincount(which, weights)))[:count]]
+    unique, totals = np.flatnonzero(np.bincount(ids)), np.bincount(ids, weights)
+    first = np.full(len(totals), len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)))
+    return unique[np.lexsort((first[unique], -totals[unique]))[:count]]
+
+
+def one_hot(index: np.ndarray, size: int) -> np.ndarray:
+    """A last axis of candidates. An index of -1 is none of them."""
+    return np.eye(size + 1, size, dtype=np.float32).take(index, axis=0)
 
 
 def latest_rows(index: np.ndarray, count: int) -> np.ndarray:
@@ -46,37 +52,28 @@ def describe(candidates: np.ndarray, stays: Trajectory, plans: Plans) -> tuple[n
 def nearness(lat: np.ndarray, lon: np.ndarray, from_lat: ArrayLike, from_lon: ArrayLike) -> np.ndarray:
     """From 1 on the spot to 0 at 100 km, on a log scale; 0 where either end has no coordinates."""
     metres = distance_m(lat, lon, from_lat, from_lon)
-    return np.nan_to_num(np.maximum(1 - np.log1p(metres / 50) / 7.6, 0))
+    return np.fmax(1 - np.log1p(metres / 50) / 7.6, 0)
 
 
 def log_time(seconds: np.ndarray | int, longest: int = 60 * DAY) -> np.ndarray:
     """A length of time as about 0.3 for an hour, 0.7 for a day and 1 for a week."""
-    return np.log1p(np.clip(seconds, 0, longest) / (10 * MINUTE)) / 7
+    return np.log1p(np.minimum(np.maximum(seconds, 0), longest) / (10 * MINUTE)) / 7
+
+
+def hours_apart(local: np.ndarray, other: np.ndarray | int) -> np.ndarray:
+    """On the clock face."""
+    return np.abs((local - other + DAY // 2) % DAY - DAY // 2) / HOUR
+
+
+def bell(distance: np.ndarray, width: float | np.ndarray) -> np.ndarray:
+    """Never so small as to give subnormal numbers, which are slow."""
+    return np.exp(np.maximum(-0.5 * (distance / width) ** 2, -20))
 
 
 def stay_at(stays: Trajectory, times: np.ndarray) -> np.ndarray:
     """The row of the stay that covers each instant, or -1."""
     rows = np.searchsorted(stays.start, times, side="right") - 1
     return np.where((rows >= 0) & (times < stays.seen_until[rows]), rows, -1)
-
-
-def attendance(stays: Trajectory, plans: Plans, coming: Plans, at: int) -> np.ndarray:
-    """[coming, ATTENDANCE_FEATURES]: how often they really went, to this series, to this building and to anything."""
-    past = plans[plans.end <= at]
-    rows = stay_at(stays, past.start[:, None] + ((past.end - past.start)[:, None] * [0.25, 0.5, 0.75]).astype(np.int64))
-    seen = (rows >= 0).any(axis=1)
-    went = ((rows >= 0) & (stays.building[rows] == past.building[:, None])).any(axis=1)
-    age = (stays.end[-1] - past.start).clip(0) / DAY
-    series = (coming.series[:, None] == past.series) * 0.5 ** (age / 21)
-    building = coming.building[:, None] == past.building
-    weights = [
-        series,
-        building * 0.5 ** (age / 4),
-        building * 0.5 ** (age / 14),
-        np.ones_like(series) * 0.5 ** (age / 5),
-    ]
-    rates = [(weight @ went + 0.25) / (weight @ seen + 0.5) for weight in weights]
-    return np.stack([*rates, np.log1p(weights[2] @ seen) / 2], axis=-1)
 
 
 def impoverish(subject: Subject, at: int, rng: np.random.Generator) -> Subject:

@@ -86,6 +86,6 @@ def surprise_of(logits: Tensor, truth: Tensor) -> Tensor:
     return -logits.float().log_softmax(-1).gather(-1, truth[..., None])[..., 0]
 
 
-def with_logs(shares: Tensor) -> Tensor:
+def with_logs(shares: Tensor, axis: int = -1) -> Tensor:
     """Shares beside their logarithms: the first tells a habit from a rival, the second rare from never."""
-    return torch.cat([shares, torch.log(shares + 0.01) / 3 + 1], dim=-1)
+    return torch.cat([shares, torch.log(shares + 0.01) / 3 + 1], dim=axis)

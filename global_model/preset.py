@@ -26,6 +26,7 @@ class Schedule:
     batch: int
     learning_rate: float
     weight_decay: float = 0.0
+    muon: bool = False  # for the matrices of hidden layers, in place of AdamW
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from datetime import datetime, tzinfo
 
 import numpy as np
 
-from global_model.trajectory import DAY, SLOT, Plans, Trajectory
+from global_model.trajectory import DAY, HOUR, SLOT, Plans, Trajectory
 
 Arrays = dict[str, np.ndarray]
+DAY_BEGINS = 4 * HOUR
 NO_PLANS = Plans.from_rows([])
 
 
@@ -95,6 +96,11 @@ class VisitOdds:
 def weekday(local: np.ndarray) -> np.ndarray:
     """Monday is 0."""
     return (local // DAY + 3) % 7
+
+
+def day_of(local: np.ndarray) -> np.ndarray:
+    """The day that an instant feels part of: the small hours belong to the evening before."""
+    return (local - DAY_BEGINS) // DAY
 
 
 def at_work(local: np.ndarray) -> np.ndarray:

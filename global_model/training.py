@@ -3,8 +3,10 @@
 import copy
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -63,27 +65,47 @@ def mean_surprise(network: Network, check: Iterable[Arrays]) -> float:
     return surprise / weight if weight else math.nan
 
 
+def _optimisers(network: Network, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """Their groups are the weights that share a pace."""
+    tables = {module.weight for module in network.modules() if isinstance(module, torch.nn.Embedding)}
+    paced: dict[bool, dict[float, list[torch.Tensor]]] = defaultdict(lambda: defaultdict(list))
+    for name, weight in network.named_parameters():
+        if weight.requires_grad:
+            by_muon = schedule.muon and weight.ndim == 2 and min(weight.shape) > 1 and weight not in tables
+            paced[by_muon][network.pace(name)].append(weight)
+    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+    muon = partial(torch.optim.Muon, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    return [
+        (muon if by_muon else adamw)(
+            [{"params": weights, "pace": pace} for pace, weights in paces.items()], weight_decay=schedule.weight_decay
+        )
+        for by_muon, paces in paced.items()
+    ]
+
+
 def descend(
     network: Network, stream: Iterable[Arrays], schedule: Schedule, done: Callable[[int], float] | None = None
 ) -> Iterator[int]:
     """Takes a step for each batch and yields its number. `done(step)`, from 0 to 1, paces the learning rate."""
     device = next(network.parameters()).device
-    paces = {weight: network.pace(name) for name, weight in network.named_parameters() if weight.requires_grad}
-    groups = [{"params": [w for w in paces if paces[w] == pace], "pace": pace} for pace in sorted(set(paces.values()))]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
+    optimisers = _optimisers(network, schedule)
+    groups = [group for optimiser in optimisers for group in optimiser.param_groups]
+    weights = [weight for group in groups for weight in group["params"]]
     for step, batch in enumerate(stream, 1):
         share = done(step - 1) if done else (step - 1) / schedule.steps
         if share >= 1:
             return
-        for group in optimiser.param_groups:
+        for group in groups:
             group["lr"] = group["pace"] * schedule.learning_rate * min(step / (1 + schedule.steps / 25), 1 - share)
         if not network.training:  # a check between steps leaves it so
             network.train()
         losses = network.losses(tensors(batch, device))
-        optimiser.zero_grad()
+        for optimiser in optimisers:
+            optimiser.zero_grad()
         (losses.objective.sum() / losses.weight.sum().clamp(min=1)).backward()
-        torch.nn.utils.clip_grad_norm_(list(paces), 1.0)
-        optimiser.step()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        for optimiser in optimisers:
+            optimiser.step()
         yield step
 
 

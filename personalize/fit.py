@@ -1,7 +1,7 @@
 """Fitting one person's adapter, and checking it on days that it did not see."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
@@ -12,7 +12,8 @@ from global_model.adapter import Adapter
 from global_model.checkpoint import Checkpoint
 from global_model.evidence import FAVOURITES, likeliest
 from global_model.examples import Source, source, split, spread
-from global_model.preset import Preset
+from global_model.network import Network
+from global_model.preset import Preset, Schedule
 from global_model.questions import Arrays, Subject
 from global_model.training import batches, descend, mean_surprise
 from personalize.job import Job, Verdict, too_little
@@ -20,6 +21,7 @@ from personalize.lora import LoraNetwork
 
 HELD_BACK = 0.2  # of the stays
 LEAST_GAIN = 0.005  # of the log-loss; a smaller win is as likely to be luck
+CLEAR_GAIN = 0.04
 LEAST_CHECKS, MOST_CHECK_BATCHES = 12, 3
 _CHECK_BYTES = 2**20  # of inputs at a time; more than this falls out of the CPU's cache, and runs slower
 
@@ -49,23 +51,43 @@ def fit(job: Job) -> Verdict:
     else:
         lora.reset()
         before, rival = mean_surprise(lora.network, check), "the global model"
-    train(lora, preset, lessons_from(earlier, favourites))
-    after = mean_surprise(lora.network, check)
+    lora.reset()
+    train(lora.network, preset, lessons_from(earlier, favourites), preset.adapter_schedule)
+    after = temper(lora.network, lora.scale, check, before)
 
     if not math.isfinite(before + after):
         return Verdict(None, "the check on the latest days gave no figure")
-    if after < before * (1 - LEAST_GAIN):
+    if wins(before, after):
         reason = f"it lowered log-loss on the latest days by {1 - after / before:.1%} against {rival}"
         return Verdict(Adapter(lora.matrices(), favourites), reason, before, after)
     return Verdict(None, f"it did not clearly beat {rival} on the latest days", before, after)
 
 
-def train(lora: LoraNetwork, preset: Preset, lessons: Sequence[Source]) -> None:
+def temper(network: Network, scale: Callable[[float], None], check: Sequence[Arrays], before: float) -> float:
+    """Keeps half of what training changed, unless the person is so unusual that all of it does better. Gives the loss.
+
+    It learned from days when the evidence knew less than it does now, so it usually overshoots.
+    """
+    scale(0.5)
+    tempered = mean_surprise(network, check)
+    if not tempered < before * (1 - CLEAR_GAIN):
+        return tempered
+    scale(2)
+    if (whole := mean_surprise(network, check)) < tempered * (1 - CLEAR_GAIN / 2):
+        return whole
+    scale(0.5)
+    return tempered
+
+
+def wins(before: float, after: float) -> bool:
+    return after < before * (1 - LEAST_GAIN)
+
+
+def train(network: Network, preset: Preset, lessons: Sequence[Source], schedule: Schedule) -> None:
     """Drawing a question costs as much as learning from it, so few are drawn, and each is used several times."""
-    schedule, rng = preset.adapter_schedule, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     questions = spread(preset, lessons, math.ceil(schedule.steps * schedule.batch / preset.adapter_passes), rng)
-    lora.reset()
-    for _ in descend(lora.network, batches(_in_passes(preset, questions, rng), schedule.batch), schedule):
+    for _ in descend(network, batches(_in_passes(preset, questions, rng), schedule.batch), schedule):
         pass
 
 

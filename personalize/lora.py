@@ -80,6 +80,13 @@ class LoraNetwork:
                 matrix.zero_()
 
     @torch.no_grad()
+    def scale(self, factor: float) -> None:
+        """Of the change that the adapter makes."""
+        for name, matrix in self._matrices.items():
+            if name.endswith("lora_B"):
+                matrix.mul_(factor)
+
+    @torch.no_grad()
     def load(self, matrices: Arrays) -> None:
         for name, matrix in self._matrices.items():
             matrix.copy_(torch.tensor(matrices[name]))

@@ -11,7 +11,7 @@ from global_model.questions import SiteKeys, Subject
 from global_model.trajectory import DAY, Trajectory
 from global_model.transformer.past_days import DAYS
 
-SPARSE_BELOW = 0.3  # of the slots covered; under this, DeepMove supplies the forecast
+SPARSE_BELOW = 0.05  # of the slots covered; under this, DeepMove supplies the forecast
 _MEMORY = DAYS * DAY
 _MOST_STAYS = 8000
 

@@ -102,7 +102,7 @@ class PaperDeepMove(DeepMoveSettings):
     def slots(self, run: Run, question: Question, count: int) -> SlotOdds:
         """It knows only the next place, which stands for every slot."""
         odds = self.visit(run, question, None)
-        return slot_odds(question, odds.buildings, np.tile(np.append(odds.p_new, odds.p), (count, 1)))
+        return slot_odds(question, odds.buildings, np.tile(np.concatenate([[odds.p_new], odds.p]), (count, 1)))
 
     def network(self) -> Network:
         from global_model.deepmove.paper_network import DeepMove

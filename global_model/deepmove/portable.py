@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from global_model.deepmove.evidence import WAITS, Asking, visit_evidence, wait_bin
+from global_model.deepmove.evidence import WAITS, visit_evidence, wait_bin
 from global_model.deepmove.settings import DeepMoveSettings, visits_of
 from global_model.deepmove.sparse import slot_odds
+from global_model.deepmove.timed_shares import Asking
 from global_model.evidence import impoverish, index_in, staleness
 from global_model.preset import Period, Run, Schedule
 from global_model.questions import Arrays, Question, SlotOdds, Subject, VisitOdds, softmax
@@ -27,7 +28,7 @@ _ALL_THREE = np.array(list(Asking))
 class PortableDeepMove(SiteKnowledge, DeepMoveSettings):
     model: ClassVar = "deepmove"
     name: ClassVar = "portable"
-    schedule: ClassVar = Schedule(steps=3200, batch=64, learning_rate=5e-3, weight_decay=0.05)
+    schedule: ClassVar = Schedule(steps=3200, batch=80, learning_rate=5e-3, weight_decay=0.3)
     adapter_schedule: ClassVar = Schedule(steps=12, batch=16, learning_rate=7e-3)
     adapter_passes: ClassVar = 4
 
@@ -71,7 +72,7 @@ class PortableDeepMove(SiteKnowledge, DeepMoveSettings):
         inputs, buildings, attended = self._inputs(question, np.array([asking]), np.array([time]))
         outputs = run(inputs)
         p, real = softmax(outputs["place"][0]), inputs["visit_real"] > 0
-        waits = np.interp([0.25, 0.5, 0.75], np.append(0, softmax(outputs["wait"]).cumsum()), WAITS)
+        waits = np.interp([0.25, 0.5, 0.75], np.pad(softmax(outputs["wait"]).cumsum(), (1, 0)), WAITS)
         early, middle, late = (time + int(wait) * (arriving is None) for wait in waits)
         p_type = softmax(outputs["type"][0])
         return VisitOdds(

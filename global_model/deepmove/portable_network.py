@@ -13,15 +13,15 @@ from global_model.deepmove.evidence import (
     PLACE_EVIDENCE,
     QUERY_FEATURES,
     RECENT,
-    SHARES,
     STATE_FEATURES,
     TIMED_EVIDENCE,
-    TIMED_SHARES,
     VISIT_FEATURES,
     WAIT_EVIDENCE,
     WAITS,
 )
+from global_model.deepmove.next_shares import SHARES
 from global_model.deepmove.portable import PortableDeepMove
+from global_model.deepmove.timed_shares import TIMED_SHARES
 from global_model.network import NEVER, Losses, Network, PlaceVectors, Tensors, rows_of, surprise_of, with_logs
 from global_model.place_types import PLACE_TYPES
 
@@ -55,7 +55,8 @@ class PointerDeepMove(Network):
         self.dropout = nn.Dropout(preset.dropout)
 
         self.timed = nn.Linear(2 * (TIMED_SHARES + _LOOKS) + TIMED_EVIDENCE, width)
-        self.aim = nn.Linear(width, 2 * width)
+        self.trust = nn.Linear(width, width)
+        self.aim = nn.Linear(width, 3 * width)
         self.pointer = nn.Linear(width, width // 2)
         self.score = nn.Linear(width // 2, 1)
         self.wait = nn.Linear(width, len(WAITS) - 1 + 2 * WAIT_EVIDENCE)
@@ -66,6 +67,7 @@ class PointerDeepMove(Network):
         candidates = torch.arange(inputs["places"].shape[1], device=inputs["places"].device)
         now = self.state(inputs["state"])[:, None]
         place = self.evidence(torch.cat([with_logs(inputs["shares"]), inputs["places"]], dim=-1))
+        place = place * (1 + self.trust(torch.relu(now)))  # the moment decides which evidence counts
         kind = self.vectors(inputs, inputs["types"] * uses_types)
         place = self.place(torch.relu(place + kind + now)) + kind  # [B, C, W]
 
@@ -83,8 +85,9 @@ class PointerDeepMove(Network):
         attended = (attention @ (inputs["visit_place"][..., None] == candidates).float()).unflatten(1, (-1, _LOOKS))
         attention = attention.unflatten(1, (-1, _LOOKS)).mean(2)
         shares = with_logs(torch.cat([inputs["timed_shares"], attended.mT], dim=-1))
-        shift, aim = self.aim(state).chunk(2, dim=-1)
-        seen = torch.relu(place[:, None] + self.timed(torch.cat([shares, inputs["timed"]], dim=-1)) + shift[:, :, None])
+        shift, aim, gain = self.aim(state).chunk(3, dim=-1)
+        timed = self.timed(torch.cat([shares, inputs["timed"]], dim=-1)) * (1 + gain[:, :, None])
+        seen = torch.relu(place[:, None] + timed + shift[:, :, None])
         logits = self.score(torch.relu(self.pointer(seen)))[..., 0] + aim @ place.mT / place.shape[-1] ** 0.5
         logits = logits + NEVER * (1 - inputs["is_candidate"][:, None])  # [B, Q, C]
 

@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 
 # Alerts hang on the next few hours, which are only an eighth of the slots.
 _SLOT_WEIGHT = (1 + 3 * 0.5 ** (np.arange(SLOTS_PER_DAY) / 10)).astype(np.float32)
-_BY_SLOT = ("evidence", "room_evidence", "slots")  # the inputs whose first axis is the slots
+_TRAINED_EVERY = 6  # slots
+_BY_SLOT = ("shares", "planned", "room_shares", "day_places", "true_")  # the last axis of these is the slots
 
 
 @dataclass(frozen=True)
 class PortableTransformer(SiteKnowledge, TransformerSettings):
     model: ClassVar = "transformer"
     name: ClassVar = "portable"
-    schedule: ClassVar = Schedule(steps=2400, batch=16, learning_rate=4e-3, weight_decay=0.05)
+    schedule: ClassVar = Schedule(steps=2400, batch=24, learning_rate=5e-3, weight_decay=0.3, muon=True)
     adapter_schedule: ClassVar = Schedule(steps=16, batch=16, learning_rate=6e-3)
     adapter_passes: ClassVar = 12
     checks_per_stay: ClassVar = 0.3
@@ -35,25 +36,18 @@ class PortableTransformer(SiteKnowledge, TransformerSettings):
     layers: int = 2
 
     def example(self, subject: Subject, period: Period, rng: np.random.Generator, *, varied: bool) -> Arrays | None:
-        return self._example(subject, period, int(rng.integers(*period)) // SLOT * SLOT, rng, varied)
+        example = self._example(subject, period, int(rng.integers(*period)) // SLOT * SLOT, rng, varied)
+        return (
+            _every_nth_slot(example, int(rng.integers(_TRAINED_EVERY)), _TRAINED_EVERY)
+            if example and varied
+            else example
+        )
 
     def example_at(self, subject: Subject, period: Period, share: float, rng: np.random.Generator) -> Arrays | None:
         return self._example(subject, period, int(np.interp(share, (0, 1), period)) // SLOT * SLOT, rng, False)
 
     def part(self, example: Arrays, number: int) -> Arrays:
-        """Every nth slot of the day. Neighbouring slots teach nearly the same, and each costs as much."""
-        slots = np.arange(number, SLOTS_PER_DAY, self.adapter_passes)
-        positions = np.append(np.arange(PAST_TOKENS), PAST_TOKENS + slots)
-        by_slot = {name: each[slots] for name, each in example.items() if name in _BY_SLOT or name.startswith("true_")}
-        return (
-            example
-            | by_slot
-            | {
-                "day_places": example["day_places"][:, slots],
-                "context": example["context"][positions],
-                "positions": positions,
-            }
-        )
+        return _every_nth_slot(example, number, self.adapter_passes)
 
     def _example(
         self, subject: Subject, period: Period, at: int, rng: np.random.Generator, varied: bool
@@ -103,6 +97,15 @@ class PortableTransformer(SiteKnowledge, TransformerSettings):
         from global_model.transformer.portable_network import PointerTransformer
 
         return PointerTransformer(self)
+
+
+def _every_nth_slot(example: Arrays, first: int, step: int) -> Arrays:
+    """Neighbouring slots teach nearly the same, and each costs as much."""
+    slots = np.arange(first, SLOTS_PER_DAY, step)
+    positions = np.concatenate([np.arange(PAST_TOKENS), PAST_TOKENS + slots])
+    by_slot = {name: each[..., slots] for name, each in example.items() if name.startswith(_BY_SLOT)}
+    tokens = {"slots": example["slots"][slots], "context": example["context"][positions], "positions": positions}
+    return example | by_slot | tokens
 
 
 def _on_another_clock(question: Question, rng: np.random.Generator) -> Question:

@@ -16,25 +16,26 @@ from global_model.place_types import PLACE_TYPES
 from global_model.trajectory import SLOTS_PER_DAY
 from global_model.transformer.blocks import attention_weights, gpt2
 from global_model.transformer.evidence import (
+    OWN_EVIDENCE,
     PAST_FEATURES,
     PAST_TOKENS,
-    PLACE_EVIDENCE,
     PLAN_FEATURES,
+    SHARES,
     SLOT_FEATURES,
+    WHERE_EVIDENCE,
 )
-from global_model.transformer.past_days import DAY_FEATURES, SHARES
+from global_model.transformer.past_days import DAY_FEATURES
 from global_model.transformer.portable import PortableTransformer
 
-_ROOM_EVIDENCE = PLACE_EVIDENCE - 3  # a room has no coordinates
 _LOOKS, _KEY = 3, 16  # heads and key width of the attention over earlier days
 
 
 class PointerTransformer(Network):
     varying_axes: ClassVar = {
-        "evidence": {1: "buildings"},
+        **{name: {1: "buildings"} for name in ("shares", "planned")},
         **{name: {0: "buildings"} for name in ("places", "types", "favourite", "is_candidate", "site_place")},
         **{name: {0: "days"} for name in ("days", "day_places")},
-        "room_evidence": {1: "rooms"},
+        "room_shares": {1: "rooms"},
         **{name: {0: "rooms"} for name in ("room_places", "room_building")},
     }
 
@@ -42,12 +43,13 @@ class PointerTransformer(Network):
         super().__init__()
         width, narrow = preset.width, preset.width * 3 // 4
         self.width, self.layers = width, preset.layers
-        self.place = nn.Sequential(nn.Linear(PLACE_EVIDENCE, narrow), nn.ReLU(), nn.Linear(narrow, narrow))
+        self.place = nn.Sequential(
+            nn.Linear(OWN_EVIDENCE + WHERE_EVIDENCE, narrow), nn.ReLU(), nn.Linear(narrow, narrow)
+        )
         self.vectors = PlaceVectors(preset, narrow)
-        self.shares = nn.Linear(2 * SHARES, narrow)
-        self.plans = nn.Linear(PLAN_FEATURES, narrow, bias=False)
-        self.slot = nn.Sequential(nn.Linear(SLOT_FEATURES, width), nn.ReLU(), nn.Linear(width, narrow + width))
-        self.first_guess = nn.Linear(narrow, 1)
+        self.evidence = nn.Linear(2 * SHARES + PLAN_FEATURES, narrow, bias=False)
+        self.slot = nn.Sequential(nn.Linear(SLOT_FEATURES, width), nn.ReLU(), nn.Linear(width, 2 * narrow + width))
+        self.first_guess = nn.Linear(narrow, 1, bias=False)
 
         self.context_embedding = nn.Embedding(2, width)
         self.type_embedding = nn.Embedding(len(PLACE_TYPES), width)
@@ -63,28 +65,26 @@ class PointerTransformer(Network):
         self.day_key = nn.Sequential(nn.Linear(DAY_FEATURES, 2 * _KEY), nn.ReLU(), nn.Linear(2 * _KEY, _KEY))
         self.day_query = nn.Linear(width, _LOOKS * _KEY)
         self.recalled = nn.Linear(2 * _LOOKS, narrow, bias=False)
-        self.pointer = nn.Linear(narrow, narrow)
-        self.score = nn.Linear(narrow, 1)
+        self.pointer = nn.Linear(narrow, narrow, bias=False)
+        self.score = nn.Linear(narrow, 1, bias=False)
         self.present = nn.Linear(width, 1)
-        self.room_shares = nn.Linear(2 * SHARES, narrow, bias=False)
-        self.room_place = nn.Linear(_ROOM_EVIDENCE, narrow)
-        self.room_query = nn.Linear(width, narrow)
-        self.room_score = nn.Linear(narrow, 1)
+        self.room_place = nn.Linear(OWN_EVIDENCE, narrow)
+        self.room_query = nn.Linear(width, 2 * narrow)
         self.new_room = nn.Linear(narrow, 1)
-        for layer in (self.room_shares, self.room_score):
+        for layer in (self.room_place, self.room_query):
             nn.init.zeros_(layer.weight)
 
     def forward(self, inputs: Tensors) -> Tensors:
-        evidence, padding = inputs["evidence"], NEVER * (1 - inputs["is_candidate"][:, None])
         place = self.place(inputs["places"]) + self.vectors(inputs, inputs["types"])  # [B, C, V]
-        slot, slot_token = self.slot(inputs["slots"]).split([place.shape[-1], self.width], dim=-1)
-        seen = self.shares(with_logs(evidence[..., :SHARES])) + self.plans(evidence[..., SHARES:])
-        seen = torch.relu(seen + place[:, None] + slot[:, :, None])  # [B, S, C, V]
-        guess = self.first_guess(seen)[..., 0] + padding
+        # Few people have rooms to learn from, so a room goes through the same layers as a building.
+        room = self.place(functional.pad(inputs["room_places"], (0, WHERE_EVIDENCE)))
+        room = room + self.room_place(inputs["room_places"])
+        slot_token, slot = self.slot(inputs["slots"]).split([self.width, 2 * place.shape[-1]], dim=-1)
+        seen = self._weigh(torch.cat([with_logs(inputs["shares"], 1), inputs["planned"]], dim=1), place, slot)
+        guess = self.first_guess(seen)[..., 0] + NEVER * (1 - inputs["is_candidate"][:, None])
 
         # A past token says where they were; a coming one, where the evidence alone expects them.
-        types, room = self.type_embedding(inputs["types"]), self.room_place(inputs["room_places"])
-        where = self.building_embedding(place) + types
+        where = self.building_embedding(place) + self.type_embedding(inputs["types"])
         past = rows_of(where, inputs["past_building"]) + self.room_embedding(rows_of(room, inputs["past_room"]))
         past = past * inputs["past_seen"][..., None] + self.time_embedding(inputs["past"])
         expected = guess.softmax(-1)
@@ -92,11 +92,22 @@ class PointerTransformer(Network):
         tokens = torch.cat([past, coming], dim=1) + self.context_embedding(inputs["context"])
         state = self._attend(tokens, inputs.get("positions"))[:, PAST_TOKENS:]  # [B, S, W]
 
-        shift, aim = self.query(state).chunk(2, dim=-1)
-        pointed = torch.relu(self.pointer(seen) + shift[:, :, None] + self.recalled(self._recall(inputs, state)))
-        building = guess + self.score(pointed)[..., 0] + aim @ place.mT / place.shape[-1] ** 0.5
-        rooms, new_room = self._rooms(inputs, room, slot, state, pointed)
-        return {"building": building, "room": rooms, "new_room": new_room, "present": self.present(state)[..., 0]}
+        query = self.query(state)
+        correction, pointed = self._point(seen, place, query, self.recalled(self._recall(inputs, state)))
+        rooms, new_room = self._rooms(inputs, room, slot, query + self.room_query(state), pointed)
+        present = self.present(state)[..., 0]
+        return {"building": guess + correction, "room": rooms, "new_room": new_room, "present": present}
+
+    def _weigh(self, evidence: Tensor, place: Tensor, slot: Tensor) -> Tensor:
+        """Evidence [B, _, C, S] as [B, S, C, V]. The slot decides how much each kind counts."""
+        shift, gain = slot[:, :, None].chunk(2, dim=-1)
+        return torch.relu(self.evidence(evidence.transpose(1, 3)) * (1 + gain) + place[:, None] + shift)
+
+    def _point(self, seen: Tensor, place: Tensor, query: Tensor, recalled: Tensor | int = 0) -> tuple[Tensor, Tensor]:
+        """What the blocks add to each candidate's first guess [B, S, C], and the layer that it is read from."""
+        shift, aim = query.chunk(2, dim=-1)
+        pointed = torch.relu(self.pointer(seen) + shift[:, :, None] + recalled)
+        return self.score(pointed)[..., 0] + aim @ place.mT / place.shape[-1] ** 0.5, pointed
 
     def _attend(self, tokens: Tensor, positions: Tensor | None) -> Tensor:
         """With `positions`, only some slots are here, and each draws the attention of all that it stands for."""
@@ -115,17 +126,13 @@ class PointerTransformer(Network):
         return with_logs(votes.scatter_add(-1, places.expand_as(weights), weights)[..., 1:].mT)
 
     def _rooms(
-        self, inputs: Tensors, room: Tensor, slot: Tensor, state: Tensor, pointed: Tensor
+        self, inputs: Tensors, room: Tensor, slot: Tensor, query: Tensor, pointed: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Log-probabilities given the building: of each room [B, S, R], and of an unlisted room [B, S, C].
-
-        Few people have rooms to learn from, so a room is first scored as if it were a building.
-        """
-        shares = with_logs(inputs["room_evidence"])
-        as_building = self.place(functional.pad(inputs["room_places"], (0, PLACE_EVIDENCE - _ROOM_EVIDENCE)))
-        seen = torch.relu(self.shares(shares) + as_building[:, None] + slot[:, :, None])
-        own = torch.relu(seen + self.room_shares(shares) + room[:, None] + self.room_query(state)[:, :, None])
-        score = (self.first_guess(seen) + self.room_score(own))[..., 0].float().clamp(-30, 30)
+        """Log-probabilities given the building: of each room [B, S, R], and of an unlisted room [B, S, C]."""
+        unplanned = functional.pad(with_logs(inputs["room_shares"], 1), (0, 0, 0, 0, 0, PLAN_FEATURES))
+        seen = self._weigh(unplanned, room, slot)
+        score = (self.first_guess(seen)[..., 0] + self._point(seen, room, query)[0]).float()
+        score = (score - score.amax(-1, keepdim=True)).clamp(min=-40)
         inside = inputs["room_building"][..., None] == torch.arange(pointed.shape[2], device=score.device)  # [B, R, C]
         inside = inside.float()
         listed = (score.exp() @ inside).clamp(min=1e-20)  # [B, S, C]

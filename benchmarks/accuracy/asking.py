@@ -1,0 +1,124 @@
+"""Putting the scorer's questions to networks and to rules of thumb, one person at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from assistant.evaluation import baselines, questions
+from assistant.evaluation.figures import Figures
+from assistant.evaluation.guesses import Guesses, from_odds, from_slots
+from assistant.evaluation.metrics import in_top, log_loss
+from assistant.evaluation.scoring import DAY, NEXT_3H, VISIT, Outcome, score
+from benchmarks import datasets
+from benchmarks.papers.campus import ZONE, Campus
+from benchmarks.papers.checkins import Checkins
+from benchmarks.papers.stores import imported
+from global_model.adapter import Adapter
+from global_model.checkpoint import Checkpoint
+from global_model.evidence import stay_at
+from global_model.examples import stack
+from global_model.network import Network
+from global_model.predictor import predictor
+from global_model.preset import Period, Preset, Run
+from global_model.questions import Arrays, Question, Subject
+from global_model.training import tensors
+
+FOLDER = Path("build/accuracy")
+TIME_GIVEN = "time_given"
+COUNTING, MARKOV = "counting", "Markov chain"
+
+
+@cache
+def campus(split: str) -> Campus:
+    return Campus.read(imported(FOLDER / "campus", datasets.campus), split)
+
+
+@cache
+def checkins(split: str) -> Checkins:
+    everything = partial(datasets.checkins, splits=("train", "valid", "test"))
+    return Checkins.read(imported(FOLDER / "checkins", everything), split)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    preset: Preset
+    run: Run
+    favourites: tuple[int, ...] = ()
+
+    @classmethod
+    def served(cls, base: Checkpoint, adapter: Adapter | None = None) -> "Model":
+        return cls(base.preset, partial(predictor(base).run, adapter=adapter), adapter.favourites if adapter else ())
+
+    @classmethod
+    def in_torch(cls, preset: Preset, network: Network, favourites: tuple[int, ...] = ()) -> "Model":
+        @torch.inference_mode()
+        def run(inputs: Arrays) -> Arrays:
+            return {name: each[0].numpy() for name, each in network.eval()(tensors(stack([inputs]))).items()}
+
+        return cls(preset, run, favourites)
+
+    def _own(self, question: Question) -> Question:
+        return replace(question, subject=replace(question.subject, favourites=self.favourites))
+
+    def slots(self, question: Question, which: np.ndarray) -> Guesses:
+        return from_slots(self.preset.slots(self.run, self._own(question), int(which[-1]) + 1), which)
+
+    def visit(self, question: Question, arriving: int | None) -> Guesses:
+        odds = self.preset.visit(self.run, self._own(question), arriving)
+        return from_odds(odds.buildings, odds.p[None])
+
+
+def ask_about_slots(
+    person: Subject,
+    period: Period,
+    models: Mapping[str, Model],
+    *,
+    every: int = 1,
+    known_at: Callable[[int], Subject] | None = None,
+) -> Figures:
+    """Each day from midnight, and three hours from every nth hour of the daytime."""
+    figures, stays = Figures(), person.trajectory
+    types = np.zeros(max(stays.building.max(), person.plans.building.max(initial=0)) + 1, dtype=np.int64)
+    types[stays.building] = stays.type
+    asked = [(DAY, at, 96) for at in questions.day_origins(period, ZONE)]
+    asked += [(NEXT_3H, at, 12) for at in questions.hour_origins(period, ZONE, every)]
+    for topic, at, count in asked:
+        question = Question((known_at or person.known_at)(at), at, ZONE)
+        middles, known = question.slot_middles(count), question.subject.trajectory
+        which = np.flatnonzero((rows := stay_at(stays, middles)) >= 0)
+        if len(which) and len(known):
+            day = datetime.fromtimestamp(at, ZONE).date()
+            outcome = Outcome(topic, day, stays[rows[which]], middles[which] - at, int(known.building[-1]), types)
+            score(figures, COUNTING, baselines.counting(question, middles[which]), outcome)
+            for name, answer in _once_each(models, partial(Model.slots, question=question, which=which)):
+                score(figures, name, answer, outcome)
+    return figures
+
+
+def ask_about_visits(person: Subject, asked: list[tuple[int, bool]], models: Mapping[str, Model]) -> Figures:
+    """Just after each check-in, about the next. A venue that no training row has is a miss in the rankings."""
+    figures, visits = Figures(), person.trajectory
+    for row, counts in asked:
+        at = int(visits.start[row - 1]) + 1
+        question, truth = Question(person.known_at(at), at), visits.building[[row]]
+        answers = [(MARKOV, VISIT, baselines.markov(visits.building[:row]))]
+        for topic, arriving in ((VISIT, None), (TIME_GIVEN, max(int(visits.start[row]), at))):
+            ask = partial(Model.visit, question=question, arriving=arriving)
+            answers += [(name, topic, answer) for name, answer in _once_each(models, ask)]
+        for name, topic, answer in answers:
+            for case, k in (("building", 1), ("top_5", 5), ("top_10", 10)):
+                figures.add(name, topic, case, in_top(answer.ranked, truth, k) & counts)
+            if answer.p is not None:
+                figures.add(name, topic, "log_loss", log_loss(answer.ranked, answer.p, truth))
+    return figures
+
+
+def _once_each(models: Mapping[str, Model], ask: Callable[[Model], Guesses]) -> Iterator[tuple[str, Guesses]]:
+    """A rejected adapter leaves one model under two names."""
+    answer = cache(ask)
+    return ((name, answer(model)) for name, model in models.items())

@@ -1,0 +1,61 @@
+"""Other histories made from real ones. There are few real days, and a network soon learns them by heart."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from global_model.place_types import TYPE_INDEX
+from global_model.questions import Subject, day_of
+from global_model.trajectory import DAY, HOUR, Plans, Trajectory
+
+_WEEK = 7 * DAY
+
+
+def as_rooms(subject: Subject, rng: np.random.Generator) -> Subject:
+    """Their buildings become the rooms of one, two or three. It gives the room head real movement to learn from."""
+    stays, plans = subject.trajectory, subject.plans
+    count, kind = rng.integers(1, 4), TYPE_INDEX[rng.choice(("residence", "office", "unknown"))]
+    group = rng.integers(1, count + 1, max(stays.building.max(), plans.building.max(initial=0)) + 1)
+
+    def moved(spans: Trajectory | Plans) -> dict[str, np.ndarray]:
+        nowhere = np.full(len(spans), np.nan)
+        return {"building": group[spans.building], "type": np.full(len(spans), kind), "lat": nowhere, "lon": nowhere}
+
+    return Subject(replace(stays, room=stays.building, **moved(stays)), replace(plans, **moved(plans)))
+
+
+def by_day_only(subject: Subject, rng: np.random.Generator) -> Subject:
+    """As a workplace's WiFi sees a commuter: for some hours of each day."""
+    stays, opens = subject.trajectory, rng.uniform(7, 11) * HOUR
+    days = np.arange(day_of(stays.start[0] + stays.offset[0]), day_of(stays.end[-1] + stays.offset[-1]) + 1)
+    came = (days * DAY - stays.offset[0] + rng.normal(opens, HOUR, len(days))).astype(np.int64)
+    left = came + (rng.uniform(3, 9) * HOUR * rng.uniform(0.7, 1.3, len(days))).astype(np.int64)
+    day, row = np.nonzero((stays.start < left[:, None]) & (stays.end > came[:, None]))
+    seen = stays[row]
+    return replace(
+        subject, trajectory=replace(seen, start=np.maximum(seen.start, came[day]), end=np.minimum(seen.end, left[day]))
+    )
+
+
+def weeks_reversed(subject: Subject, rng: np.random.Generator) -> Subject:
+    """The last week first. Near weeks stay near, and each day is met with another past."""
+    stays, plans = subject.trajectory, subject.plans
+    first = (day_of(stays.start[0] + stays.offset[0]) - rng.integers(7)) * DAY + 4 * HOUR - stays.offset[0]
+    last = (stays.end[-1] - first) // _WEEK
+
+    def reordered(spans: Trajectory | Plans) -> Trajectory | Plans:
+        turns = first + _WEEK * np.arange(last + 1)[::-1, None]
+        week, row = np.nonzero((spans.start < turns + _WEEK) & (spans.end >= turns))
+        spans, turn = spans[row], turns[week, 0]
+        shift = first + week * _WEEK - turn
+        start, end = np.maximum(spans.start, turn), np.minimum(spans.end, turn + _WEEK)
+        return replace(spans, start=start + shift, end=end + shift)
+
+    return Subject(reordered(stays), reordered(plans[plans.end <= stays.end[-1]]))
+
+
+def thinned(subject: Subject, rng: np.random.Generator) -> Subject:
+    """As someone who checks in less often, and never at some places."""
+    stays = subject.trajectory
+    skipped = rng.random(stays.building.max() + 1) < 0.1
+    return replace(subject, trajectory=stays[(rng.random(len(stays)) < 0.85) & ~skipped[stays.building]])

@@ -1,0 +1,96 @@
+"""A history as a list of visits, and how each compares with the present moment.
+
+Shapes: N past visits, C candidates. Index 0 of a candidate axis is "somewhere new".
+"""
+
+import numpy as np
+
+from global_model.deepmove.settings import window
+from global_model.evidence import describe, index_in, latest_rows, likeliest, log_time, nearness, one_hot
+from global_model.questions import Question, day_of, weekday
+from global_model.trajectory import DAY, Plans, Trajectory
+
+CANDIDATES = 40
+
+
+def before(values: np.ndarray, steps: int = 1) -> np.ndarray:
+    """For each visit, the value of the one `steps` earlier; zero or False at the start."""
+    return window(values[:-steps], len(values))
+
+
+def previous_alike(keys: np.ndarray) -> np.ndarray:
+    """For each visit, the row of the latest earlier one with the same key, or -1."""
+    order, rows = np.argsort(keys, kind="stable"), np.full(len(keys), -1)
+    rows[order[1:]] = np.where(keys[order[1:]] == keys[order[:-1]], order[:-1], -1)
+    return rows
+
+
+class PastVisits:
+    def __init__(self, question: Question, visits: Trajectory, coming: Plans) -> None:
+        self.visits, self.at, rows = visits, question.at, np.arange(len(visits))
+        self.now = int(question.local(np.array([question.at]))[0])
+        self.local = visits.start + visits.offset
+        self.weekday, self.day = weekday(self.local), day_of(self.local)
+        self.age, self.back = (visits.start[-1] - visits.start) / DAY, rows[::-1]
+        self.fading = self.faded(45)
+        self.gap = visits.start - np.append(visits.start[0], visits.start[:-1])
+        self.log_gap = log_time(self.gap)
+        self.opens_day = self.day != before(self.day)
+        self.day_began = np.maximum.accumulate(rows * self.opens_day)  # the row of each visit's day's first
+        self.in_day = rows - self.day_began
+
+        self.here = visits.building == visits.building[-1]
+        self.after_here = before(self.here)
+        self.after_both = self.after_here & before(visits.building == visits.building[-2:][0], 2)
+        self.after_nearby = before(nearness(visits.lat, visits.lon, visits.lat[-1], visits.lon[-1]))
+        self.step = nearness(visits.lat, visits.lon, before(visits.lat), before(visits.lon))
+        self.previous = previous_alike(visits.building)
+        self.first_time = self.previous < 0
+        self.interval = (visits.start - visits.start[self.previous]) * ~self.first_time
+
+        weight = np.exp2(-self.back / 60) + 0.2 + self.after_here + 1e3 * (self.back < 3)
+        everywhere = np.concatenate([visits.building, coming.building])
+        self.buildings = likeliest(everywhere, np.append(weight, np.full(len(coming), 100)), CANDIDATES)
+        self.index, self.size = index_in(self.buildings, visits.building), len(self.buildings) + 1
+        self.last = np.append(-1, latest_rows(self.index, self.size - 1))
+        self.count = np.bincount(self.index, minlength=self.size)
+        kind, lat, lon = describe(self.buildings, visits, coming)
+        self.types, lat, lon = np.append(0, kind), np.append(np.nan, lat), np.append(np.nan, lon)
+        self.unplaced, self.between = np.isnan(lat), nearness(lat[:, None], lon[:, None], lat, lon)  # [C, C]
+        self._lends = np.array([self.between**4, self.types[:, None] == self.types], dtype=np.float32)
+        # A first visit also counts for "somewhere new", which is what it was at the time.
+        self._there = one_hot(self.index, self.size)
+        self._there[self.first_time, 0] = 1
+
+        self.been_today = (np.bincount(self.index, self.day == self.day[-1], self.size) > 0)[self.index]
+        # How far each visit's day had, until then, gone to the same places as the latest day.
+        in_common = self.earlier_that_day(self.been_today) / (np.maximum(self.in_day - 1, self.in_day[-1]) + 1)
+        self.day_alike = in_common**2 * self.fading
+
+        self.day_ago = self.at - DAY * (np.arange(1, 57) + (self.at - visits.end[-1]) // DAY)
+        self.day_ago = self.day_ago[self.day_ago > visits.start[0]]
+        self.next_then = np.minimum(np.searchsorted(visits.start, self.day_ago), len(visits) - 1)
+        alike = (weekday(self.day_ago + self.now - self.at) >= 5) == (weekday(np.array(self.now)) >= 5)
+        followed = visits.start[self.next_then] >= self.day_ago
+        self.like_today = np.exp2(-np.arange(len(self.day_ago)) / 14) * followed * (0.3 + alike)
+
+    def faded(self, half_life_days: float) -> np.ndarray:
+        return np.exp2(-np.minimum(self.age / half_life_days, 30))
+
+    def earlier_that_day(self, flags: np.ndarray) -> np.ndarray:
+        """For each visit, how many of the same day's earlier ones are flagged."""
+        so_far = np.cumsum(flags) - flags
+        return so_far - so_far[self.day_began]
+
+    def counts(self, weights: np.ndarray) -> np.ndarray:
+        """Weights over visits [..., N] as each candidate's total [..., C]."""
+        return (weights.astype(np.float32).reshape(-1, len(self.index)) @ self._there).reshape(*weights.shape[:-1], -1)
+
+    def shares(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weights over visits [..., J, N] give shares [..., J, C], and how much data backs each [..., J]."""
+        totals = weights.sum(axis=-1)
+        return self.counts(weights) / (totals[..., None] + 0.5), np.log1p(totals) / 3
+
+    def lent(self, shares: np.ndarray) -> np.ndarray:
+        """Shares [..., J, C] as those of each candidate's neighbours, and of its type [..., 2J, C]."""
+        return np.minimum(np.concatenate([shares @ each for each in self._lends], axis=-2), 1)

@@ -31,6 +31,6 @@ class Attendance:
 
     def instead(self, index: np.ndarray, size: int) -> np.ndarray:
         """[INSTEAD, P, C]: where they were during plans like these, whether they went or not."""
-        there = one_hot(np.where(self._seen, index[self._rows], -1), size).sum(axis=1) / len(_LOOKED_AT)
+        there = one_hot(np.where(self._seen, index[self._rows], -1).T, size).sum(axis=0) / len(_LOOKED_AT)
         counts = self._weights[:INSTEAD] @ there
         return counts / (counts.sum(axis=-1, keepdims=True) + 0.3)

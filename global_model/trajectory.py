@@ -56,10 +56,11 @@ class Trajectory(_Spans):
     def coverage(self) -> float:
         """The share of time that stays account for, on the latest 28 days that have any."""
         days = (self.start + self.offset) // DAY
-        recent = days >= np.unique(days)[-28:][0]
+        recent = days >= days.min() + np.flatnonzero(np.bincount(days - days.min()))[-28:][0]
         lengths = (self.end - self.start)[recent]
         first, last = self.start[recent][0], self.end[-1]
-        covered_days = len(np.union1d(days[recent], ((self.end + self.offset) // DAY)[recent])) + (lengths // DAY).sum()
+        touched = {*days[recent].tolist(), *((self.end + self.offset)[recent] // DAY).tolist()}
+        covered_days = len(touched) + (lengths // DAY).sum()
         return float(lengths.sum() / max(min(last - first, covered_days * DAY), 1))
 
     def known_at(self, at: int) -> Trajectory:

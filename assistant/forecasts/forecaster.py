@@ -126,35 +126,23 @@ class Forecaster:
 
     def _named(self, question: Question, odds: SlotOdds) -> list[Slot]:
         places, zone = self._person.places, question.zone
-        buildings = np.fromiter(map(places.get, odds.buildings.tolist()), dtype=object)
-        rooms = places.room_names(odds.rooms.tolist())
         order = np.argsort(-odds.p, axis=1, kind="stable")[:, :LISTED]
+        named = np.fromiter(map(places.get, odds.buildings.tolist()), dtype=object)[order]
         chances = np.take_along_axis(odds.p, order, axis=1)
         inside = np.hstack([np.zeros((len(order), 1)), odds.p_room * (odds.room_building == order[:, :1])])
+        room_names = places.room_names(odds.rooms.tolist())
+        rooms = [room_names.get(room) for room in np.append(0, odds.rooms)[inside.argmax(1)].tolist()]
+        p_rooms = (chances[:, 0] * inside.max(1)).tolist()
         middles = question.slot_middles(len(order))
-        columns = (
-            middles - SLOT // 2,
-            at_work(question.local(middles)),
-            buildings[order],
-            chances,
-            np.append(0, odds.rooms)[inside.argmax(1)],
-            inside.max(1),
-            odds.p_new,
-            odds.p_present,
+        columns = (  # in the order of a slot's fields
+            [datetime.fromtimestamp(start, zone) for start in (middles - SLOT // 2).tolist()],
+            ["work" if working else "home" for working in at_work(question.local(middles)).tolist()],
+            named[:, 0].tolist(),
+            chances[:, 0].tolist(),
+            rooms,
+            [None if room is None else p for room, p in zip(rooms, p_rooms, strict=True)],
+            odds.p_new.tolist(),
+            odds.p_present.tolist(),
+            map(tuple, map(zip, named[:, 1:].tolist(), chances[:, 1:].tolist())),
         )
-        return [
-            Slot(
-                start=datetime.fromtimestamp(start, zone),
-                context="work" if working else "home",
-                building=likeliest[0],
-                p=ps[0],
-                room=rooms.get(room),
-                p_room=ps[0] * p_room if room in rooms else None,
-                p_new=p_new,
-                p_present=p_present,
-                alternatives=tuple(zip(likeliest[1:], ps[1:], strict=True)),
-            )
-            for start, working, likeliest, ps, room, p_room, p_new, p_present in zip(
-                *(column.tolist() for column in columns), strict=True
-            )
-        ]
+        return list(map(Slot, *columns))

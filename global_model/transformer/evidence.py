@@ -117,7 +117,7 @@ def _place_evidence(grid: Grid, stays: Trajectory, at: int) -> np.ndarray:
 def _at_one_scale(grid: Grid, stays: Trajectory, calendar: _Calendar, at: int) -> tuple[np.ndarray, ...]:
     """For buildings or for rooms: shares [SHARES, C, S], place evidence [OWN_EVIDENCE, C] and backing [BACKING, S]."""
     usual, backing, leaving = habits(grid)
-    shares = np.concatenate([usual, onward(grid, stays, leaving, at), calendar.instead(grid)], dtype=np.float32)
+    shares = np.concatenate([*usual, onward(grid, stays, leaving, at), calendar.instead(grid)], dtype=np.float32)
     return shares, _place_evidence(grid, stays, at), backing
 
 

@@ -7,18 +7,19 @@ import numpy as np
 
 from global_model.evidence import bell, hours_apart, stay_at
 from global_model.trajectory import DAY, HOUR, SLOT, SLOTS_PER_DAY, Trajectory
-from global_model.transformer.past_days import GAP, MARGIN, NOW, Grid, tally
+from global_model.transformer.past_days import GAP, MARGIN, NOW, Grid, Tally
 
 ONWARD = 8
 _STEPS = np.arange(SLOTS_PER_DAY)
 _SHIFTS = np.arange(-MARGIN, MARGIN + 1, 2)
+_SHIFT_WEIGHTS = bell(_SHIFTS, 4)
 _SOON = 32  # slots; after these, the present stay says little that the habits do not
 _OCCASIONS = 60  # the latest, of earlier visits to the same place
 
 
 def arrivals(index: np.ndarray) -> np.ndarray:
     """The rows of the stays that are somewhere other than the one before."""
-    return np.flatnonzero(np.append(True, index[1:] != index[:-1]))
+    return np.flatnonzero(np.concatenate([[True], index[1:] != index[:-1]]))
 
 
 def onward(grid: Grid, stays: Trajectory, leaving: np.ndarray, at: int) -> np.ndarray:
@@ -33,23 +34,23 @@ def onward(grid: Grid, stays: Trajectory, leaving: np.ndarray, at: int) -> np.nd
     evidence[2, here] = np.exp2(-(idle + SLOT * _STEPS) / (2 * HOUR)).round(6)
     if idle < 3 * HOUR:
         since = min(int(at - stays.start[arrived[-1]]) // SLOT + 2, NOW - MARGIN - 1)
-        counts = np.array([*_at_this_hour(grid, since), *_after_as_long(grid, stays, arrived, at)])
+        counts = np.concatenate([_at_this_hour(grid, since), _after_as_long(grid, stays, arrived, at)])
         evidence[3:, :, :_SOON] = counts / (counts.sum(axis=1, keepdims=True) + 0.5)
     return evidence
 
 
-def _at_this_hour(grid: Grid, since: int) -> list[np.ndarray]:
+def _at_this_hour(grid: Grid, since: int) -> np.ndarray:
     """Where they went on from this place at about this hour; and likewise, after as long a stay."""
     past, days, here = grid.past, grid.days, grid.index[-1]
-    day, shift = np.nonzero(days[:, NOW - 1 + _SHIFTS] == here)
-    origin = NOW - 1 + _SHIFTS[shift]
-    weight = past.fading(14)[day] * bell(_SHIFTS[shift], 4) * (0.4 + past.alike[day, MARGIN])
-    arrived_alike = (days[day, np.maximum(origin - since, 0)] != here) & (days[day, origin - since // 2] == here)
-    places = days[day[:, None], origin[:, None] + 1 + _STEPS[:_SOON]]
-    return [tally(places, each[:, None], grid.size) for each in (weight, weight * arrived_alike)]
+    origins = NOW - 1 + _SHIFTS
+    weight = (days[:, origins] == here) * _SHIFT_WEIGHTS * (past.fading(14) * (0.4 + past.alike[:, MARGIN]))[:, None]
+    arrived_alike = (days[:, np.maximum(origins - since, 0)] != here) & (days[:, origins - since // 2] == here)
+    weights = np.concatenate([weight, weight * arrived_alike], axis=1, dtype=np.float32).T  # [2 * shifts, D]
+    counts = (weights @ grid.there.reshape(len(days), -1)).reshape(2, len(_SHIFTS), grid.size, -1)
+    return np.sum([counts[:, row, :, first : first + _SOON] for row, first in enumerate((MARGIN + _SHIFTS).tolist())], 0)
 
 
-def _after_as_long(grid: Grid, stays: Trajectory, arrived: np.ndarray, at: int) -> list[np.ndarray]:
+def _after_as_long(grid: Grid, stays: Trajectory, arrived: np.ndarray, at: int) -> np.ndarray:
     """Earlier visits here, lined up on their arrival: all, those begun at this hour, and those by the same route."""
     places, starts = grid.index[arrived], stays.start[arrived]
     lasted = stays.end[arrived[1:] - 1] - starts[:-1] >= 0.8 * (stays.end[-1] - starts[-1])
@@ -59,4 +60,4 @@ def _after_as_long(grid: Grid, stays: Trajectory, arrived: np.ndarray, at: int) 
     local = starts + stays.offset[arrived]
     fading, apart = 0.5 ** ((at - starts[visits]) / (14 * DAY)), hours_apart(local[visits], local[-1])
     weights = (fading, fading * bell(apart, 2), fading * bell(apart, 4) * (places[visits - 1] == places[-2:][0]))
-    return [tally(then, each[:, None], grid.size) for each in weights]
+    return Tally(then, grid.size).counts(*weights)

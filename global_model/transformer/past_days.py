@@ -1,6 +1,6 @@
 """A history laid out as earlier days beside today.
 
-Shapes: S slots ahead, A those slots and a margin either side, D earlier days.
+Shapes: S slots ahead, A those slots and a margin either side, D earlier days, C candidates.
 """
 
 from functools import cached_property
@@ -35,15 +35,22 @@ class PastDays:
         starts = np.maximum.accumulate(stays.start + stays.offset)
         ends = np.minimum(stays.seen_until, question.at) + stays.offset
         self.last_rows = np.searchsorted(starts, times, side="right") - 1  # [1 + D, 2S + margin]; of the latest stay
-        self.rows = np.where(times < ends[self.last_rows], self.last_rows, GAP)
+        self.rows = np.where(times < ends.take(self.last_rows), self.last_rows, GAP)
         self.rows[0, NOW:] = GAP
         days, weekend = weekday(self.columns[AROUND]), np.arange(7) >= 5
-        self.alike = (weekend == weekend[(np.arange(7) - self.back[:, None]) % 7]).astype(np.float32)[:, days]  # [D, A]
+        self.alike = (weekend == weekend[(np.arange(7) - self.back[:, None]) % 7]).astype(float).take(days, 1)  # [D, A]
         self.weekly = self.back % 7 == 0
         self.two_apart = (self.back % 7 == 2) | (self.back % 7 == 5)  # timetables repeat on alternate days
 
     def fading(self, half_life_days: float) -> np.ndarray:
-        return np.exp2(-self.age / half_life_days, dtype=np.float32)
+        return np.exp2(self.age / -half_life_days)
+
+    @cached_property
+    def by_slot(self) -> tuple[np.ndarray, ...]:
+        """[D, A] each: the weights of alike days, of the latest of those, of alternate ones, and of all days."""
+        alike = self.alike * self.fading(10)[:, None]
+        lately, usual = self.alike * self.fading(4)[:, None], (0.3 + self.alike) * self.fading(7)[:, None]
+        return alike, lately, alike * self.two_apart[:, None], usual
 
 
 class Grid:
@@ -52,13 +59,15 @@ class Grid:
     def __init__(self, past: PastDays, index: np.ndarray, size: int) -> None:
         self.past, self.index, self.size = past, index, size
         self._of_row = np.append(index, GAP)
-        places = self._of_row[past.rows]
+        places = self._of_row.take(past.rows)
         self.today, self.days = places[0], places[1:]
+        candidates = np.arange(size, dtype=np.int8)[:, None]
+        self.there = (self.days[:, None, AROUND].astype(np.int8) == candidates).astype(np.float32)  # [D, C, A]
 
     @property
     def filled(self) -> np.ndarray:
         """[D, A]: with each gap taken to be at the place before it."""
-        return self._of_row[self.past.last_rows[1:, AROUND]]
+        return self._of_row.take(self.past.last_rows[1:, AROUND])
 
     @cached_property
     def matches(self) -> np.ndarray:
@@ -74,9 +83,22 @@ class Grid:
         return np.array(columns, dtype=np.float32).T
 
 
-def tally(places: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """Places [N, T], some of them gaps, and weights that broadcast to them: each candidate's weight [size, T]."""
-    columns = places.shape[1]
-    cells = (places + 1) * columns + np.arange(columns)
-    counts = np.bincount(cells.ravel(), (weights + np.zeros(places.shape)).ravel(), (size + 1) * columns)
-    return counts.reshape(size + 1, columns)[1:].astype(np.float32)
+class Tally:
+    """Places [N, T], some of them gaps, to be counted under one weighting after another."""
+
+    def __init__(self, places: np.ndarray, size: int) -> None:
+        self._shape = size + 1, places.shape[1]  # row 0 takes the gaps
+        self._cells = places * self._shape[1] + np.arange(self._shape[1], 2 * self._shape[1])
+
+    def counts(self, *weightings: np.ndarray) -> np.ndarray:
+        """[weightings, size, T], from a weight for each place [N, T] or for each row [N]."""
+        rows, columns = self._shape
+        counts = np.empty((len(weightings), rows * columns), dtype=np.float32)
+        for count, weights in zip(counts, weightings, strict=True):
+            each = weights.repeat(columns) if weights.ndim == 1 else weights.ravel()
+            count[:] = np.bincount(self._cells.ravel(), each, len(count))
+        return counts.reshape(-1, rows, columns)[:, 1:]
+
+    def look_up(self, values: np.ndarray) -> np.ndarray:
+        """[N, T]: each place's own among values [size, T], and 0 for a gap."""
+        return np.concatenate([np.zeros_like(values[:1]), values]).take(self._cells)

@@ -80,7 +80,7 @@ class PointerTransformer(Network):
         room = self.place(functional.pad(inputs["room_places"], (0, WHERE_EVIDENCE)))
         room = room + self.room_place(inputs["room_places"])
         slot_token, slot = self.slot(inputs["slots"]).split([self.width, 2 * place.shape[-1]], dim=-1)
-        seen = self._weigh(torch.cat([with_logs(inputs["shares"], 1), inputs["planned"]], dim=1), place, slot)
+        seen = self._weigh(inputs["shares"], place, slot, inputs["planned"])
         guess = self.first_guess(seen)[..., 0] + NEVER * (1 - inputs["is_candidate"][:, None])
 
         # A past token says where they were; a coming one, where the evidence alone expects them.
@@ -98,10 +98,13 @@ class PointerTransformer(Network):
         present = self.present(state)[..., 0]
         return {"building": guess + correction, "room": rooms, "new_room": new_room, "present": present}
 
-    def _weigh(self, evidence: Tensor, place: Tensor, slot: Tensor) -> Tensor:
+    def _weigh(self, shares: Tensor, place: Tensor, slot: Tensor, planned: Tensor | None = None) -> Tensor:
         """Evidence [B, _, C, S] as [B, S, C, V]. The slot decides how much each kind counts."""
+        evidence = with_logs(shares, 1) if planned is None else torch.cat([with_logs(shares, 1), planned], dim=1)
+        # Moving the first axis last within the product costs nothing; as a step of its own, it is slow in ONNX Runtime.
+        weighed = evidence.flatten(2).mT @ self.evidence.weight.T[: evidence.shape[1]]
         shift, gain = slot[:, :, None].chunk(2, dim=-1)
-        return torch.relu(self.evidence(evidence.transpose(1, 3)) * (1 + gain) + place[:, None] + shift)
+        return torch.relu(weighed.unflatten(1, shares.shape[2:]).transpose(1, 2) * (1 + gain) + place[:, None] + shift)
 
     def _point(self, seen: Tensor, place: Tensor, query: Tensor, recalled: Tensor | int = 0) -> tuple[Tensor, Tensor]:
         """What the blocks add to each candidate's first guess [B, S, C], and the layer that it is read from."""
@@ -129,8 +132,7 @@ class PointerTransformer(Network):
         self, inputs: Tensors, room: Tensor, slot: Tensor, query: Tensor, pointed: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Log-probabilities given the building: of each room [B, S, R], and of an unlisted room [B, S, C]."""
-        unplanned = functional.pad(with_logs(inputs["room_shares"], 1), (0, 0, 0, 0, 0, PLAN_FEATURES))
-        seen = self._weigh(unplanned, room, slot)
+        seen = self._weigh(inputs["room_shares"], room, slot)
         score = (self.first_guess(seen)[..., 0] + self._point(seen, room, query)[0]).float()
         score = (score - score.amax(-1, keepdim=True)).clamp(min=-40)
         inside = inputs["room_building"][..., None] == torch.arange(pointed.shape[2], device=score.device)  # [B, R, C]

@@ -127,7 +127,7 @@ class Forecaster:
     def _named(self, question: Question, odds: SlotOdds) -> list[Slot]:
         places, zone = self._person.places, question.zone
         order = np.argsort(-odds.p, axis=1, kind="stable")[:, :LISTED]
-        named = np.fromiter(map(places.get, odds.buildings.tolist()), dtype=object)[order]
+        named = np.fromiter(places.each(odds.buildings.tolist()), dtype=object)[order]
         chances = np.take_along_axis(odds.p, order, axis=1)
         inside = np.hstack([np.zeros((len(order), 1)), odds.p_room * (odds.room_building == order[:, :1])])
         room_names = places.room_names(odds.rooms.tolist())

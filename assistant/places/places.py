@@ -51,9 +51,12 @@ class Places:
         self._memo = person.history.memo
 
     def get(self, id: int) -> Building:
-        if building := self.by_id([id]).get(int(id)):
-            return building
-        raise AssistantError("That place has been merged or forgotten.")
+        return self.each([int(id)])[0]
+
+    def each(self, ids: list[int]) -> list[Building]:
+        if len(found := self.by_id(ids)) < len(set(ids)):
+            raise AssistantError("That place has been merged or forgotten.")
+        return [found[id] for id in ids]
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Building]:
         """Those that still exist."""

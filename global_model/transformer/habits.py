@@ -6,62 +6,50 @@ Shapes: S slots ahead, A those slots and a margin either side, D earlier days, C
 import numpy as np
 
 from global_model.trajectory import SLOTS_PER_DAY
-from global_model.transformer.past_days import AROUND, GAP, MARGIN, Grid, Tally
+from global_model.transformer.past_days import AROUND, MARGIN, Grid, Tally
 
-HABITS, BACKING = 22, 11
+HABITS, BACKING = 20, 10
 _INNER = slice(MARGIN, MARGIN + SLOTS_PER_DAY)
 
 
 def _blur(width: float) -> np.ndarray:
-    """[A, A]: a bell of weights around each slot."""
+    """[A, S]: a bell of weights around each slot."""
     slots = np.arange(SLOTS_PER_DAY + 2 * MARGIN)
-    bell = np.exp(-0.5 * ((slots[:, None] - slots) / width) ** 2)
+    bell = np.exp(-0.5 * ((slots[:, None] - slots[_INNER]) / width) ** 2)
     # Weights too small to matter would become subnormal numbers, which are slow.
     return (bell / bell.sum(axis=0) * (bell > 1e-4)).astype(np.float32)
 
 
-_AROUND = _blur(5)
-_NARROW, _WIDE = _blur(1.5)[:, _INNER].copy(), _AROUND[:, _INNER].copy()
+_NARROW, _WIDE = _blur(1.5), _blur(5)
 _HALF_LIVES = np.array([1, 2.5, 7, 30])[:, None]  # days
-_DAILY, _MONTHLY, _WEEKLY, _ALIKE, _LATELY_ALIKE = 0, 3, 4, 10, 11  # rows of the shares
+_DAILY, _MONTHLY, _WEEKLY, _ALIKE, _LATELY_ALIKE = 0, 3, 4, 9, 10  # rows of the shares
 
 
-def _day_weights(grid: Grid, weeks: np.ndarray, agree: np.ndarray) -> np.ndarray:
-    """[10, D]"""
-    past = grid.past
-    fortnight, matches = past.fading(14), grid.matches[:, 1::2].T
-    began_like_today = np.exp(4 * (matches - matches.max(axis=1, keepdims=True))) * fortnight
-    # Mondays may be like Wednesdays: weigh each day by how well it agrees with this weekday on other weeks.
-    with_itself = weeks * (grid.days[:, AROUND][:, _INNER] != GAP).sum(axis=1)
-    kinship = (agree[:, _INNER].sum(axis=1) - with_itself) / SLOTS_PER_DAY / (weeks.sum() - weeks + 1e-3)
+def _day_weights(grid: Grid) -> np.ndarray:
+    """[9, D]"""
+    past, matches = grid.past, grid.matches[:, 1::2].T
+    began_like_today = np.exp(4 * (matches - matches.max(axis=1, keepdims=True))) * past.fading(14)
     weights = [
         *np.exp2(past.age / -_HALF_LIVES),
-        weeks,
+        past.weekly * past.fading(21),
         past.age == 1,
         past.weekly & (past.age <= 7),
         *began_like_today,
-        np.exp(8 * (kinship - kinship.max())) * fortnight,
     ]
     return np.array(weights, dtype=np.float32)
 
 
 def habits(grid: Grid) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     """Shares from 0 to 1, in parts of [HABITS, C, S]; the data behind them [BACKING, S]; the rate of leaving [C, S]."""
-    past, size, days = grid.past, grid.size, grid.days[:, AROUND]
-    tally, weeks = Tally(days, size), past.weekly * past.fading(21)
-    [weekly] = tally.counts(weeks)
-    agree = tally.look_up(weekly)  # [D, A]: how much of this weekday on other weeks went as each day did
-    weights = _day_weights(grid, weeks, agree)
-    by_day = (weights @ grid.there.reshape(len(days), -1)).reshape(len(weights), size, -1)
-
-    # Which other weekdays are like this one can differ between morning and evening.
-    agree = agree / (weekly.sum(axis=0) + 0.2) @ _AROUND
-    kin = np.exp(5 * (agree - agree.max(axis=0))) * (past.fading(14) * ~past.weekly)[:, None]
-    alike, lately_alike, alternate, usual = past.by_slot
-    before = grid.days[:, AROUND.start - 1 : -1]
+    size, days, before = grid.size, grid.days[:, AROUND], grid.days[:, AROUND.start - 1 : -1]
+    there = days.astype(np.int8)[:, None] == np.arange(size, dtype=np.int8)[:, None]  # [D, C, A]
+    weights = _day_weights(grid)
+    by_day = (weights @ there.reshape(len(days), -1).astype(np.float32)).reshape(len(weights), size, -1)
+    alike, lately_alike, alternate, usual = grid.past.by_slot
     moved = usual * (before != days)
-    *by_slot, occupied, came = tally.counts(alike, lately_alike, alternate, kin, usual, moved)
-    shares = np.concatenate([by_day, by_slot, Tally(grid.filled, size).counts(usual)])
+    by_slot = Tally(days, size).counts(alike, lately_alike, alternate, usual, moved)
+    occupied, came = by_slot[-2:]
+    shares = np.concatenate([by_day, by_slot[:-2], Tally(grid.filled, size).counts(usual)])
     totals = shares.sum(axis=1)
     shares /= totals[:, None] + 0.2
 
@@ -77,4 +65,4 @@ def habits(grid: Grid) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     totals, asked = totals[:, _INNER], [1, 2, 4, 5, 7]
     present = totals[asked] / (weights[asked].sum(axis=1, keepdims=True) + 0.2)
     present_alike = totals[_ALIKE, None] / (alike[:, _INNER].sum(axis=0) + 0.2)
-    return evidence, np.concatenate([present, present_alike, np.log1p(totals[[2, 3, 4, 9, _ALIKE]]) / 2]), leaving[0]
+    return evidence, np.concatenate([present, present_alike, np.log1p(totals[[2, 3, 4, _ALIKE]]) / 2]), leaving[0]

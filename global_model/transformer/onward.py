@@ -7,12 +7,10 @@ import numpy as np
 
 from global_model.evidence import bell, hours_apart, stay_at
 from global_model.trajectory import DAY, HOUR, SLOT, SLOTS_PER_DAY, Trajectory
-from global_model.transformer.past_days import GAP, MARGIN, NOW, Grid, Tally
+from global_model.transformer.past_days import GAP, Grid, Tally
 
-ONWARD = 8
+ONWARD = 6
 _STEPS = np.arange(SLOTS_PER_DAY)
-_SHIFTS = np.arange(-MARGIN, MARGIN + 1, 2)
-_SHIFT_WEIGHTS = bell(_SHIFTS, 4)
 _SOON = 32  # slots; after these, the present stay says little that the habits do not
 _OCCASIONS = 60  # the latest, of earlier visits to the same place
 
@@ -24,7 +22,7 @@ def arrivals(index: np.ndarray) -> np.ndarray:
 
 def onward(grid: Grid, stays: Trajectory, leaving: np.ndarray, at: int) -> np.ndarray:
     """[ONWARD, C, S], each from 0 to 1."""
-    here, idle, arrived = grid.index[-1], at - stays.end[-1], arrivals(grid.index)
+    here, idle = grid.index[-1], at - stays.end[-1]
     evidence = np.zeros((ONWARD, grid.size, SLOTS_PER_DAY), dtype=np.float32)
     lengths = (stays.end - stays.start)[:-1]
     longer = np.sort(lengths[(grid.index[:-1] == here) & (lengths > stays.end[-1] - stays.start[-1])])
@@ -33,25 +31,14 @@ def onward(grid: Grid, stays: Trajectory, leaving: np.ndarray, at: int) -> np.nd
     evidence[1, here] = np.cumprod(1 - np.minimum(leaving[here], 0.9), dtype=float).round(6) * (idle < 2 * HOUR)
     evidence[2, here] = np.exp2(-(idle + SLOT * _STEPS) / (2 * HOUR)).round(6)
     if idle < 3 * HOUR:
-        since = min(int(at - stays.start[arrived[-1]]) // SLOT + 2, NOW - MARGIN - 1)
-        counts = np.concatenate([_at_this_hour(grid, since), _after_as_long(grid, stays, arrived, at)])
+        counts = _after_as_long(grid, stays, at)
         evidence[3:, :, :_SOON] = counts / (counts.sum(axis=1, keepdims=True) + 0.5)
     return evidence
 
 
-def _at_this_hour(grid: Grid, since: int) -> np.ndarray:
-    """Where they went on from this place at about this hour; and likewise, after as long a stay."""
-    past, days, here = grid.past, grid.days, grid.index[-1]
-    origins = NOW - 1 + _SHIFTS
-    weight = (days[:, origins] == here) * _SHIFT_WEIGHTS * (past.fading(14) * (0.4 + past.alike[:, MARGIN]))[:, None]
-    arrived_alike = (days[:, np.maximum(origins - since, 0)] != here) & (days[:, origins - since // 2] == here)
-    weights = np.concatenate([weight, weight * arrived_alike], axis=1, dtype=np.float32).T  # [2 * shifts, D]
-    counts = (weights @ grid.there.reshape(len(days), -1)).reshape(2, len(_SHIFTS), grid.size, -1)
-    return np.sum([counts[:, row, :, first : first + _SOON] for row, first in enumerate((MARGIN + _SHIFTS).tolist())], 0)
-
-
-def _after_as_long(grid: Grid, stays: Trajectory, arrived: np.ndarray, at: int) -> np.ndarray:
+def _after_as_long(grid: Grid, stays: Trajectory, at: int) -> np.ndarray:
     """Earlier visits here, lined up on their arrival: all, those begun at this hour, and those by the same route."""
+    arrived = arrivals(grid.index)
     places, starts = grid.index[arrived], stays.start[arrived]
     lasted = stays.end[arrived[1:] - 1] - starts[:-1] >= 0.8 * (stays.end[-1] - starts[-1])
     visits = np.flatnonzero((places[:-1] == places[-1]) & lasted)[-_OCCASIONS:]

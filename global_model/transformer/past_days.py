@@ -1,6 +1,6 @@
 """A history laid out as earlier days beside today.
 
-Shapes: S slots ahead, A those slots and a margin either side, D earlier days, C candidates.
+Shapes: S slots ahead, A those slots and a margin either side, D earlier days.
 """
 
 from functools import cached_property
@@ -61,8 +61,6 @@ class Grid:
         self._of_row = np.append(index, GAP)
         places = self._of_row.take(past.rows)
         self.today, self.days = places[0], places[1:]
-        candidates = np.arange(size, dtype=np.int8)[:, None]
-        self.there = (self.days[:, None, AROUND].astype(np.int8) == candidates).astype(np.float32)  # [D, C, A]
 
     @property
     def filled(self) -> np.ndarray:
@@ -98,7 +96,3 @@ class Tally:
             each = weights.repeat(columns) if weights.ndim == 1 else weights.ravel()
             count[:] = np.bincount(self._cells.ravel(), each, len(count))
         return counts.reshape(-1, rows, columns)[:, 1:]
-
-    def look_up(self, values: np.ndarray) -> np.ndarray:
-        """[N, T]: each place's own among values [size, T], and 0 for a gap."""
-        return np.concatenate([np.zeros_like(values[:1]), values]).take(self._cells)

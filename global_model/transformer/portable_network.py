@@ -41,7 +41,7 @@ class PointerTransformer(Network):
 
     def __init__(self, preset: PortableTransformer) -> None:
         super().__init__()
-        width, narrow = preset.width, preset.width * 3 // 4
+        width, narrow = preset.width, preset.width // 2
         self.width, self.layers = width, preset.layers
         self.place = nn.Sequential(
             nn.Linear(OWN_EVIDENCE + WHERE_EVIDENCE, narrow), nn.ReLU(), nn.Linear(narrow, narrow)

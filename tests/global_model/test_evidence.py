@@ -12,7 +12,7 @@ from global_model.place_types import type_of
 from global_model.predictor import predictor
 from global_model.presets import PRESETS
 from global_model.questions import Question, Subject
-from global_model.trajectory import DAY, HOUR, Trajectory
+from global_model.trajectory import DAY, HOUR, Plans, Trajectory
 from global_model.transformer.evidence import slot_evidence
 from tests.global_model.people import CAFE, GYM, HOME, MONDAY, OFFICE, commuter, stay
 
@@ -130,3 +130,15 @@ def test_coverage_tells_check_ins_from_stays_whatever_the_holidays():
 )
 def test_labels_map_to_the_fixed_types(label, kind):
     assert type_of(label) == kind
+
+
+def test_the_next_arrival_follows_the_calendar_of_someone_who_keeps_to_it():
+    rng, rows, plans, clock = np.random.default_rng(0), [], [], MONDAY
+    for day in range(30):
+        start = MONDAY + day * DAY + int(rng.integers(9, 20)) * HOUR
+        rows += [stay(clock, start - 900, HOME), stay(start, start + HOUR, OFFICE)]
+        plans.append([start, start + HOUR, OFFICE, 0, 50.002, 8, 1])
+        clock = start + HOUR + 900
+    subject, served = Subject(Trajectory.from_rows(rows), Plans.from_rows(plans)), predictor(shipped("deepmove"))
+    for start, *_ in plans[-5:]:
+        assert abs(served.visit(ask(subject, start - 40 * 60)).arrives[1] - start) < 20 * 60

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from global_model.adapter import RANK, matrix_names
 from global_model.checkpoint import shipped
 from global_model.examples import source, spread, stack
 from global_model.training import tensors
 from global_model.trajectory import DAY
-from personalize.fit import fit
+from personalize.fit import fit, temper
 from personalize.job import Job
 from personalize.lora import LoraNetwork
 from tests.global_model.people import MONDAY, commuter
@@ -73,3 +74,22 @@ def test_a_long_gap_in_a_history_costs_no_questions():
     days = (person.trajectory.start - MONDAY) // DAY
     gappy = replace(person, trajectory=person.trajectory[(days < 10) | (days > 60)])
     assert len(questions("transformer", 12, gappy)) == 12
+
+
+@pytest.mark.parametrize(
+    ("half", "whole", "kept"), [(0.99, 0.9, 0.5), (0.9, 0.89, 0.5), (0.9, 1.2, 0.5), (0.9, 0.8, 1), (1.1, 1.3, 0.5)]
+)
+def test_all_of_a_change_is_kept_only_when_it_clearly_beats_a_clear_win_by_half(monkeypatch, half, whole, kept):
+    factors, losses = [], {0.5: half, 1: whole}
+    monkeypatch.setattr("personalize.fit.mean_surprise", lambda network, check: losses[np.prod(factors)])
+    assert temper(None, factors.append, [], before=1) == losses[kept]
+    assert np.prod(factors) == kept
+
+
+def test_scaling_an_adapter_scales_its_change_to_each_weight():
+    lora = LoraNetwork(shipped("deepmove"))
+    lora.load({name: np.ones_like(each) for name, each in lora.matrices().items()})
+    lora.scale(0.5)
+    matrices = lora.matrices()
+    for down, up in map(matrix_names, lora.network.lora_targets()):
+        assert (matrices[up] @ matrices[down] == RANK / 2).all()

@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from assistant import Assistant, AssistantError, NoHistoryError
+from assistant.records import ReportedStay
 from assistant.times import instant, seconds
 from tests.assistant.models.lives import commuting, imported, moment
 
@@ -75,3 +76,24 @@ def test_no_later_record_changes_an_answer(ana, tmp_path_factory, at):
         blind = imported(other, known).forecaster
         assert blind.forecast(instant(at)) == ana.forecaster.forecast(instant(at))
         assert blind.next_visit(instant(at)) == ana.forecaster.next_visit(instant(at))
+
+
+@pytest.mark.parametrize(("hours", "model"), [(3, "transformer"), (0.5, "deepmove")])
+def test_someone_seen_only_at_the_office_still_gets_rooms(assistant, hours, model):
+    starts = [seconds(moment(day, 9)) for day in range(21)]
+    records = [ReportedStay(start, start + int(hours * 3600), 0, "Mill Lane", "Studio") for start in starts]
+    forecast = imported(assistant, records).forecaster.forecast(moment(21))
+    slot = forecast.slot_at(moment(21, 9.3))
+    assert (forecast.model, slot.building.name, slot.room) == (model, "Mill Lane", "Studio")
+    assert slot.p_room > 0.6
+
+
+def test_a_weekly_habit_shows_through_hundreds_of_changes_of_room_a_day(assistant):
+    records = []
+    for day in range(36):
+        for turn in range(24 * 12):
+            room = "Studio" if day % 7 == 0 and 14 <= turn / 12 < 17 else ("Hall", "Kitchen")[turn % 2]
+            start = seconds(moment(day)) + 300 * turn
+            records.append(ReportedStay(start, start + 300, 0, "Home", room))
+    forecast = imported(assistant, records).forecaster.forecast(moment(35))
+    assert forecast.slot_at(moment(35, 15.5)).room == "Studio"

@@ -19,7 +19,7 @@ from global_model.evidence import (
 )
 from global_model.questions import CLOCK_FEATURES, DAY_BEGINS, Arrays, Question, at_work, clock_features, day_of
 from global_model.trajectory import DAY, HOUR, MINUTE, SLOT, SLOTS_PER_DAY, Trajectory
-from global_model.transformer.habits import BACKING, HABITS, habits
+from global_model.transformer.habits import BACKING, HABITS, REPEATS, habits, repeats
 from global_model.transformer.onward import ONWARD, arrivals, onward
 from global_model.transformer.past_days import AHEAD, DAYS, GAP, NOW, Grid, PastDays
 
@@ -29,7 +29,7 @@ PAST_TOKENS = len(_PAST_SLOTS)
 PAST_FEATURES = CLOCK_FEATURES + 4
 SHARES = HABITS + ONWARD + INSTEAD
 PLAN_FEATURES = 3 + RATES
-OWN_EVIDENCE, WHERE_EVIDENCE = 19, 3  # of a place; a room has no coordinates
+OWN_EVIDENCE, WHERE_EVIDENCE = 19 + REPEATS, 3  # of a place; a room has no coordinates
 SLOT_FEATURES = CLOCK_FEATURES + 10 + BACKING
 
 _STEPS = np.arange(SLOTS_PER_DAY)
@@ -102,6 +102,7 @@ def _place_evidence(grid: Grid, stays: Trajectory, at: int) -> np.ndarray:
     last, candidates = np.append(-1, latest_rows(index, size - 1)), np.arange(size)
     columns = [
         *np.sqrt(shares),
+        *repeats(grid),
         *np.log((shares[:2] + 0.01) / (shares[2] + 0.01)) / 2,  # a change of routine
         np.log1p(visits) / 3,
         log_time(total * HOUR / np.maximum(visits, 1)),

@@ -6,9 +6,10 @@ Shapes: S slots ahead, A those slots and a margin either side, D earlier days, C
 import numpy as np
 
 from global_model.trajectory import SLOTS_PER_DAY
-from global_model.transformer.past_days import AROUND, MARGIN, Grid, Tally
+from global_model.transformer.past_days import AHEAD, AROUND, GAP, MARGIN, Grid, Tally
 
-HABITS, BACKING = 20, 10
+HABITS, BACKING, REPEATS = 20, 10, 3
+_SAMPLED_EVERY = 3  # slots
 _INNER = slice(MARGIN, MARGIN + SLOTS_PER_DAY)
 
 
@@ -37,6 +38,20 @@ def _day_weights(grid: Grid) -> np.ndarray:
         *began_like_today,
     ]
     return np.array(weights, dtype=np.float32)
+
+
+def repeats(grid: Grid) -> np.ndarray:
+    """[REPEATS, C]: how often being at a place meant being there a day later, and a week later; and out of how much.
+
+    It tells someone whose habits hold from someone whose habits are chance.
+    """
+    days, rates = grid.days[:, AHEAD][:, ::_SAMPLED_EVERY], []
+    weights = grid.past.fading(21)[:, None] * (days != GAP)
+    for apart in (1, 7):
+        then, later, seen = days[apart:].ravel() + 1, days[:-apart].ravel() + 1, weights[:-apart].ravel()
+        total = np.bincount(then, seen, grid.size + 1)[1:]
+        rates.append(np.bincount(then, seen * (then == later), grid.size + 1)[1:] / (total + 1))
+    return np.array([*rates, np.log1p(total) / 4])
 
 
 def habits(grid: Grid) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:

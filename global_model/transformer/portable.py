@@ -28,7 +28,7 @@ _BY_SLOT = ("shares", "planned", "room_shares", "day_places", "true_")  # the la
 class PortableTransformer(SiteKnowledge, TransformerSettings):
     model: ClassVar = "transformer"
     name: ClassVar = "portable"
-    schedule: ClassVar = Schedule(steps=2400, batch=24, learning_rate=5e-3, weight_decay=0.3, muon=True)
+    schedule: ClassVar = Schedule(steps=2400, batch=24, learning_rate=5e-3, weight_decay=0.1, muon=True)
     adapter_schedule: ClassVar = Schedule(steps=16, batch=16, learning_rate=6e-3)
     adapter_passes: ClassVar = 12
     checks_per_stay: ClassVar = 0.3

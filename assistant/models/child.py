@@ -31,7 +31,8 @@ def run_in_child(
         "low_priority": low_priority,
     }
     # NumPy's own threads only get in the way of torch's.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    # Threads that spin while they wait make training twice as slow on a machine with other work.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
     command = [sys.executable, "-P", "-m", "assistant.models.tasks"]
     with (
         tempfile.TemporaryFile() as log,

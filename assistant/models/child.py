@@ -30,8 +30,7 @@ def run_in_child(
         "arguments": arguments,
         "low_priority": low_priority,
     }
-    # NumPy's own threads only get in the way of torch's.
-    # Threads that spin while they wait make training twice as slow on a machine with other work.
+    # NumPy's own threads only get in the way of torch's, and threads that spin halve its speed on a busy machine.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
     command = [sys.executable, "-P", "-m", "assistant.models.tasks"]
     with (

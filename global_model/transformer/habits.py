@@ -23,7 +23,9 @@ def _blur(width: float) -> np.ndarray:
 
 _NARROW, _WIDE = _blur(1.5), _blur(5)
 _HALF_LIVES = np.array([1, 2.5, 7, 30])[:, None]  # days
-_DAILY, _MONTHLY, _WEEKLY, _ALIKE, _LATELY_ALIKE = 0, 3, 4, 9, 10  # rows of the shares
+# Rows of the shares: first those of `_day_weights`, and then those whose weights differ from slot to slot.
+_PAST_DAY, _PAST_DAYS, _PAST_WEEK, _PAST_MONTH, _WEEKLY, _YESTERDAY, _LAST_WEEK, _BEGAN_ALIKE = range(8)
+_ALIKE, _LATELY_ALIKE = 9, 10
 
 
 def _day_weights(grid: Grid) -> np.ndarray:
@@ -70,14 +72,15 @@ def habits(grid: Grid) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
 
     leaving = np.minimum(Tally(before, size).counts(moved) @ _NARROW / (occupied @ _WIDE + 0.3), 1)
     evidence = [
-        shares[1:_LATELY_ALIKE, :, _INNER],
+        shares[_PAST_DAYS:_LATELY_ALIKE, :, _INNER],  # the two that rest on the fewest days are only used smoothed
         shares[_LATELY_ALIKE + 1 :, :, _INNER],
         shares[[_ALIKE, _WEEKLY, _LATELY_ALIKE]] @ _NARROW,
-        shares[[_ALIKE, _WEEKLY, _DAILY, _MONTHLY]] @ _WIDE,
+        shares[[_ALIKE, _WEEKLY, _PAST_DAY, _PAST_MONTH]] @ _WIDE,
         leaving,
         came[None] @ _NARROW / usual[:, _INNER].sum(axis=0),
     ]
-    totals, asked = totals[:, _INNER], [1, 2, 4, 5, 7]
+    totals, asked = totals[:, _INNER], [_PAST_DAYS, _PAST_WEEK, _WEEKLY, _YESTERDAY, _BEGAN_ALIKE]
     present = totals[asked] / (weights[asked].sum(axis=1, keepdims=True) + 0.2)
     present_alike = totals[_ALIKE, None] / (alike[:, _INNER].sum(axis=0) + 0.2)
-    return evidence, np.concatenate([present, present_alike, np.log1p(totals[[2, 3, 4, _ALIKE]]) / 2]), leaving[0]
+    amounts = np.log1p(totals[[_PAST_WEEK, _PAST_MONTH, _WEEKLY, _ALIKE]]) / 2
+    return evidence, np.concatenate([present, present_alike, amounts]), leaving[0]

@@ -14,9 +14,9 @@ FAVOURITES = 31
 
 def index_in(candidates: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """Each id's position among the candidates, counted from 1; 0 for any other place."""
-    table = np.zeros(max(candidates.max(initial=0), ids.max(initial=0)) + 1, dtype=np.int64)
+    table = np.zeros(candidates.max(initial=0) + 2, dtype=np.int64)
     table[candidates] = np.arange(1, len(candidates) + 1)
-    return table[ids]
+    return table.take(ids, mode="clip")
 
 
 def likeliest(ids: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
@@ -73,7 +73,7 @@ def bell(distance: np.ndarray, width: float | np.ndarray) -> np.ndarray:
 def stay_at(stays: Trajectory, times: np.ndarray) -> np.ndarray:
     """The row of the stay that covers each instant, or -1."""
     rows = np.searchsorted(stays.start, times, side="right") - 1
-    return np.where((rows >= 0) & (times < stays.seen_until[rows]), rows, -1)
+    return np.where((rows >= 0) & (times < stays.seen_until.take(rows)), rows, -1)
 
 
 def impoverish(subject: Subject, at: int, rng: np.random.Generator) -> Subject:

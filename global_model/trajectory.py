@@ -50,8 +50,10 @@ class Trajectory(_Spans):
     @property
     def seen_until(self) -> np.ndarray:
         """Each stay's end; a check-in counts as a position for an hour, or until the next stay."""
+        if (lasting := self.end > self.start).all():
+            return self.end
         lasts = np.minimum(self.start + CHECK_IN_LASTS, np.append(self.start[1:], np.iinfo(np.int64).max))
-        return np.where(self.end > self.start, self.end, lasts)
+        return np.where(lasting, self.end, lasts)
 
     def coverage(self) -> float:
         """The share of time that stays account for, on the latest 28 days that have any."""

@@ -11,7 +11,7 @@ SLOT = timedelta(minutes=15)
 UNSURE_BELOW = 0.3  # a screen says "unknown" for a place less likely than this
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Slot:
     """Probabilities of places hold if the person is observed at all; `p_present` is the chance of that."""
 

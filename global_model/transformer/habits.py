@@ -47,10 +47,10 @@ def repeats(grid: Grid) -> np.ndarray:
 
     It tells someone whose habits hold from someone whose habits are chance.
     """
-    days, rates = grid.days[:, AHEAD][:, ::_SAMPLED_EVERY], []
-    weights = grid.past.fading(21)[:, None] * (days != GAP)
+    days, rates = grid.days[:, AHEAD][:, ::_SAMPLED_EVERY] - GAP, []
+    weights = grid.past.fading(21)[:, None] * (days > 0)
     for apart in (1, 7):
-        then, later, seen = days[apart:].ravel() + 1, days[:-apart].ravel() + 1, weights[:-apart].ravel()
+        then, later, seen = days[apart:].ravel(), days[:-apart].ravel(), weights[:-apart].ravel()
         total = np.bincount(then, seen, grid.size + 1)[1:]
         rates.append(np.bincount(then, seen * (then == later), grid.size + 1)[1:] / (total + 1))
     return np.array([*rates, np.log1p(total) / 4])

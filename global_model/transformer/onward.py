@@ -43,7 +43,8 @@ def _after_as_long(grid: Grid, stays: Trajectory, at: int) -> np.ndarray:
     lasted = stays.end[arrived[1:] - 1] - starts[:-1] >= 0.8 * (stays.end[-1] - starts[-1])
     visits = np.flatnonzero((places[:-1] == places[-1]) & lasted)[-_OCCASIONS:]
     times = starts[visits, None] + (at - starts[-1]) + SLOT // 2 + SLOT * _STEPS[:_SOON]
-    then = np.append(grid.index, GAP)[np.where(times < at, stay_at(stays, times), GAP)]
+    rows = stay_at(stays, times)
+    then = np.where((times < at) & (rows >= 0), grid.index.take(rows), GAP)
     local = starts + stays.offset[arrived]
     fading, apart = 0.5 ** ((at - starts[visits]) / (14 * DAY)), hours_apart(local[visits], local[-1])
     weights = (fading, fading * bell(apart, 2), fading * bell(apart, 4) * (places[visits - 1] == places[-2:][0]))

@@ -30,7 +30,7 @@ class PastDays:
         idle_days = int(question.at - stays.end[-1]) // DAY
         self.age = np.arange(1, min(DAYS, int(stays.end[-1] - stays.start[0]) // DAY + 2) + 1)
         self.back = idle_days + self.age
-        times = self.columns - np.append(0, self.back)[:, None] * DAY
+        times = self.columns - np.concatenate([[0], self.back])[:, None] * DAY
         # The clock runs backwards once a year, and on flying west.
         starts = np.maximum.accumulate(stays.start + stays.offset)
         ends = np.minimum(stays.seen_until, question.at) + stays.offset
@@ -58,7 +58,7 @@ class Grid:
 
     def __init__(self, past: PastDays, index: np.ndarray, size: int) -> None:
         self.past, self.index, self.size = past, index, size
-        self._of_row = np.append(index, GAP)
+        self._of_row = np.concatenate([index, [GAP]])
         places = self._of_row.take(past.rows)
         self.today, self.days = places[0], places[1:]
 
@@ -70,8 +70,8 @@ class Grid:
     @cached_property
     def matches(self) -> np.ndarray:
         """[D, 4]: how much of the last half hour, 3, 9 and 24 hours each earlier day spent as today did."""
-        seen = self.today[:NOW] != GAP
-        return ((self.days[:, :NOW] == self.today[:NOW]) & seen) @ _LATEST / np.maximum(seen @ _LATEST, 1)
+        seen = (self.today[:NOW] != GAP)[:, None] * _LATEST
+        return (self.days[:, :NOW] == self.today[:NOW]).astype(np.float32) @ seen / np.maximum(seen.sum(axis=0), 1)
 
     def describe_days(self) -> np.ndarray:
         """[D, DAY_FEATURES]"""

@@ -117,7 +117,7 @@ class Desk:
             for line in process.stdout:
                 output += line
                 if step.keeps_running and re.search(step.prints, line):
-                    os.killpg(process.pid, signal.SIGINT)
+                    os.killpg(process.pid, signal.SIGTERM)  # a background job ignores SIGINT
             process.wait()
             deadline.cancel()
             log.seek(0)

@@ -55,7 +55,7 @@ def run(once: bool, quiet: bool, user: str | None, as_json: bool) -> None:
         service.start()
         warn(f"Watching for {name}. Ctrl+C stops it.")
         while True:
-            time.sleep(3600)
+            time.sleep(1)  # a signal that lands on another thread is handled only once this one wakes
     except KeyboardInterrupt:
         pass
     finally:

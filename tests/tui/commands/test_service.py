@@ -1,10 +1,12 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 
 from assistant.records import ReportedStay
@@ -72,6 +74,16 @@ def test_run_killed_in_mid_delivery_and_restarted_stores_the_alert_once_and_deli
         assert process.returncode == 0 or os.name == "nt"
     [item] = person.alerts.inbox()
     assert [message["id"] for message in listener.received] == [item.alert.id] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a signal be aimed at a thread's id")
+def test_run_stops_when_the_signal_lands_on_another_thread(person):
+    with running() as process:
+        assert any("Watching" in line for line in process.stderr)
+        worker = next(thread.id for thread in psutil.Process(process.pid).threads() if thread.id != process.pid)
+        eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
+        os.kill(worker, signal.SIGTERM)
+        assert process.wait(timeout=30) == 0
 
 
 def test_run_forecasts_and_delivers_without_torch(person, clock, tmp_path, listener):

@@ -80,7 +80,7 @@ def test_run_killed_in_mid_delivery_and_restarted_stores_the_alert_once_and_deli
 def test_run_stops_when_the_signal_lands_on_another_thread(person):
     with running() as process:
         assert any("Watching" in line for line in process.stderr)
-        worker = next(thread.id for thread in psutil.Process(process.pid).threads() if thread.id != process.pid)
+        worker = min(thread.id for thread in psutil.Process(process.pid).threads() if thread.id != process.pid)
         eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
         os.kill(worker, signal.SIGTERM)
         assert process.wait(timeout=30) == 0

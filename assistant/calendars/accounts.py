@@ -39,9 +39,9 @@ def open_account(server: str, login: str, password: str) -> Account:
         raise AssistantError("Give the name or email address that you sign in with.")
     sign_in = SignIn.typed(url, login, password)
     try:
-        listing = list_calendars(url, sign_in)
+        calendars, addresses = list_calendars(url, sign_in)
     except FetchError as error:
         raise error.of(shown(url)) from None
-    if not listing.calendars:
+    if not calendars:
         raise AssistantError(f"{shown(url)} took the sign-in, but the account has no calendar of events.")
-    return Account(sign_in, *listing)
+    return Account(sign_in, calendars, addresses)

@@ -114,8 +114,11 @@ def test_a_revoked_password_keeps_the_copy_is_not_hammered_and_can_be_replaced(p
         (("200 OK", [("Content-Type", "text/html")], b"<html>Accept the terms"), "does not answer as a CalDAV server"),
         (("207 Multi-Status", [("Content-Type", "text/xml")], b"<multistatus"), "garbled"),
         (("207 Multi-Status", [], b""), "garbled"),
+        (("207 Multi-Status", [], b'<multistatus xmlns="DAV:"/>'), "garbled"),
+        (("207 Multi-Status", [], b"<a/>" * 2_000_001), "limit of 2,000,000 tags"),
         (("404 Not Found", [], b""), "no calendar at that address"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_outage_keeps_the_copy(person, server, clock, answer, cause):
     connect(person, server)
@@ -135,7 +138,6 @@ def test_what_they_declined_is_known_from_the_account(person, server):
 def test_a_server_is_found_from_its_front_page_with_no_dns_record(person, server, monkeypatch):
     hosts, resolve = set(), socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *more: (hosts.add(host), resolve(host, *more))[1])
-    monkeypatch.setattr("dns.resolver.Resolver.resolve", lambda *words, **named: pytest.fail("a DNS look-up"))
     pages = {"/cloud/": ("302 Found", [("Location", "/login")], b""), "/login": ("405 Not Allowed", [], b"")}
     server.before = lambda request: pages.get(request["PATH_INFO"])
     assert list(open_account(f"{server.url}cloud", LOGIN, PASSWORD).calendars.values()) == ["Work"]

@@ -15,7 +15,8 @@ from global_model.trajectory import Labels, Plans, Trajectory
 OVERRULED = ("raised_by_labels", "ruled_out_by_labels", "usual_but_labelled_off")
 _LATEST_VISITS = 20
 _MOST_LABELS = 6  # of those that are asked about, so that a crowded calendar costs no more than a plain one
-_LACKS_A_LABEL, _HAS_ANOTHER = 0.08, 0.25  # what is left of an earlier moment's weight, for each such label
+# What is left of an earlier moment's weight, by the number of such labels.
+_LACKS_LABELS, _HAS_OTHERS = np.array([[0.08], [0.25]]) ** np.arange(_MOST_LABELS + 1)
 
 
 def covering(labels: Labels, times: np.ndarray) -> np.ndarray:
@@ -48,7 +49,7 @@ def match(labels: Labels, times: np.ndarray, earlier: np.ndarray, seen: np.ndarr
     if not len(labels):
         nothing = np.zeros(shape, dtype=np.float32)
         return LabelMatch(nothing, nothing, nothing[0], nothing[0])
-    shared, known, new = np.zeros(shape), np.zeros(len(times)), np.zeros(len(times), dtype=bool)
+    shared, known, new = np.zeros(shape, int), np.zeros(len(times), int), np.zeros(len(times), dtype=bool)
     for key in keys_during(labels, times):
         its_own = labels[labels.key == key]
         now, then = covering(its_own, times) > 0, covering(its_own, earlier) > 0
@@ -57,7 +58,7 @@ def match(labels: Labels, times: np.ndarray, earlier: np.ndarray, seen: np.ndarr
         else:
             new |= now
     had = covering(labels, earlier)
-    weights = _LACKS_A_LABEL ** (known - shared) * _HAS_ANOTHER ** np.minimum(had - shared, _MOST_LABELS)
+    weights = _LACKS_LABELS.take(known - shared) * _HAS_OTHERS.take(had - shared, mode="clip")
     weights /= weights.max(axis=0)
     return LabelMatch(weights * (shared > 0), weights * (known == 0) * had.any(), known > 0, new)
 

@@ -23,9 +23,9 @@ from assistant.maps.maps import Maps
 from assistant.places.building import Building
 from assistant.places.places import Places
 from assistant.progress import Progress, no_progress
-from assistant.store.database import transaction
+from assistant.store.database import snapshot, transaction
 from assistant.store.memo import Memo
-from assistant.times import DAY_S, Clock, in_zone, instant, offset_seconds, seconds
+from assistant.times import CHECK_IN_LASTS_S, DAY_S, Clock, in_zone, instant, offset_seconds, seconds
 
 if TYPE_CHECKING:
     from assistant.calendars.accounts import Account
@@ -137,17 +137,30 @@ class Calendars:
     def plans(self, start: datetime, end: datetime, *, at: datetime | None = None) -> Plans:
         """The commitments whose building is known, as the networks take them."""
         at = at or self._clock()
-        # Read to the end of a day, so that a window which moves with the clock is read once.
+        # Whole days, so that a window which moves with the clock is read once.
         since, until = seconds(start), seconds(end)
-        window = (since, until - until % -DAY_S)
+        window = (since - since % DAY_S, until - until % -DAY_S)
         key = ("plans", window, self._history.zone(at))
-        kept = self._memo.as_known(key, seconds(at), lambda: self._read_plans(*window, at))
-        return kept[kept.start < until]
+
+        def read() -> tuple[Plans, int]:
+            with snapshot(self._db.conn):
+                timetable, linker = self._as_known(at)
+                stamp = (window, linker.grounds())
+                plans = self._memo.stamped("plans", stamp, lambda: _plans(timetable.between(*window), linker))
+                return plans, linker.holds_until()
+
+        kept = self._memo.as_known(key, seconds(at), read)
+        return kept[(kept.start < until) & ((kept.end > since) | (kept.start >= since))]
 
     def labels(self, start: datetime, end: datetime, *, at: datetime | None = None) -> list[Label]:
         """What the calendars, the time away and the public holidays say of the days in a period."""
         timetable = Timetable(self._db, self._history, self._memo, at)
-        found = labels_among(timetable.between(seconds(start), seconds(end), only=LABELS))
+        window = (seconds(start), seconds(end))
+        found = self._memo.stamped(
+            ("labels", (end - start).days),
+            (window, timetable.stamp, timetable.zone),
+            lambda: list(labels_among(timetable.between(*window, only=LABELS))),
+        )
         return sorted([*found, *self.days_off.labels(start, end, timetable.zone)], key=lambda label: label.start)
 
     def repeats(self, event: Event, *, before: bool = False) -> bool:
@@ -233,7 +246,7 @@ class Calendars:
             return []
         from assistant.calendars.naming import name_after_events
 
-        timetable, linker = self._as_known(span[1])
+        timetable, linker = self._as_known(span[1] + timedelta(seconds=CHECK_IN_LASTS_S))  # the last stay is over
         entries = timetable.between(seconds(span[1] - 3 * LATELY), seconds(span[1]))
         return name_after_events(self._places, linker, filter(is_commitment, entries))
 
@@ -275,28 +288,28 @@ class Calendars:
                 counts.update({first.setdefault(copy.clue, copy).clue for copy in entry.copies if copy.place})
         return sorted(((first[clue], n) for clue, n in counts.items()), key=lambda item: (-item[1], item[0].place))
 
-    def _read_plans(self, start: int, end: int, at: datetime) -> tuple[Plans, int]:
-        from global_model.place_types import TYPE_INDEX
-        from global_model.trajectory import Plans
-
-        timetable, linker = self._as_known(at)
-        rows = []
-        for entry in filter(is_commitment, timetable.between(start, end)):
-            # A meeting that has a call as well as a room does not bring anyone to the office.
-            if any(copy.online and read_spot(copy.place, copy.booked).room_only for copy in entry.copies):
-                continue
-            if (building := linker.link(entry).building) and linker.known(building.id):
-                place = (building.id, TYPE_INDEX[building.type], building.lat, building.lon)
-                # 48 bits pass through a float unchanged.
-                rows.append((entry.start, entry.end, *place, int(entry.copies[0].series[:12], 16)))
-        return Plans.from_rows(rows), linker.holds_until()
-
     def _as_known(self, at: datetime | None) -> tuple[Timetable, Linker]:
         from assistant.calendars.linker import Linker
 
         timetable, at = Timetable(self._db, self._history, self._memo, at), at or self._clock()
         finder = Finder(self._answers, lambda: self._places.positions(at))
         return timetable, Linker(self._places, self._history, timetable, finder, at)
+
+
+def _plans(entries: list[Entry], linker: Linker) -> Plans:
+    from global_model.place_types import TYPE_INDEX
+    from global_model.trajectory import Plans
+
+    rows = []
+    for entry in filter(is_commitment, entries):
+        # A meeting that has a call as well as a room does not bring anyone to the office.
+        if any(copy.online and read_spot(copy.place, copy.booked).room_only for copy in entry.copies):
+            continue
+        if (building := linker.link(entry).building) and linker.known(building.id):
+            place = (building.id, TYPE_INDEX[building.type], building.lat, building.lon)
+            # 48 bits pass through a float unchanged.
+            rows.append((entry.start, entry.end, *place, int(entry.copies[0].series[:12], 16)))
+    return Plans.from_rows(rows)
 
 
 def _event(entry: Entry, link: Link, linker: Linker, zone: tzinfo) -> Event:

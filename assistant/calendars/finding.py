@@ -39,6 +39,9 @@ class Finder:
             return Finding(online, "geocoder")
         return Finding(mapped, "map") if mapped else None
 
+    def grounds(self) -> object:
+        return self._maps, self._answers.last_geocoded()
+
     def _choose(self, meanings: list[Meaning]) -> MapPlace | None:
         is_stated = all(meaning.says_where for meaning in meanings)
         return (is_stated and choose(meanings, ())) or (choose(meanings, self._own_places) if meanings else None)

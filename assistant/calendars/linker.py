@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -17,9 +18,10 @@ from assistant.calendars.matching import Link, Matcher, is_beside, is_far, spot_
 from assistant.calendars.presence import Presence, Visit
 from assistant.calendars.timetable import Entry, Timetable, is_commitment
 from assistant.history.history import History
+from assistant.history.spans import StayRow
 from assistant.places.building import Building
 from assistant.places.places import Places
-from assistant.times import DAY_S, HOUR_S, seconds
+from assistant.times import CHECK_IN_LASTS_S, DAY_S, HOUR_S, seconds
 
 REMEMBERED = 6 * JUDGED_OVER  # occurrences, so that a link outlasts a long absence
 RECENT_STAYS = 1000  # as many as a forecast reads, so that they are read once
@@ -97,25 +99,47 @@ class Linker:
 
     def is_home(self, id: int) -> bool:
         kind = building.type if (building := self.known(id)) else "unknown"
-        return kind == "residence" or (kind == "unknown" and self.presence.sleeps_in(id))
+        return kind == "residence" or (kind == "unknown" and self._past.sleeps_in(id))
 
     def holds_until(self) -> int:
         """The links that it has given would be the same at any moment before this, unless more is stored."""
         at = seconds(self._at)
-        until = self._history.timeline.next_change(at)
-        return min(until, self._timetable.next_end(at)) if self._learned and until > at + 1 else until
+        over = [self._going_on.end + CHECK_IN_LASTS_S] if self._going_on else []
+        return min(self._history.timeline.next_change(at), self._timetable.next_end(at), *over)
+
+    def grounds(self) -> object:
+        """All that links rest on. While it is equal they are the same, as they are through the fixes of one stay."""
+        timetable = self._timetable
+        calendars = (timetable.stamp, timetable.zone, timetable.next_end(seconds(self._at)))
+        return calendars, self._matcher.grounds(), self._finished, self._going_on and self._going_on.start
 
     @cached_property
     def presence(self) -> Presence:
-        at = seconds(self._at)
-        return Presence(self._history.timeline.latest(at, RECENT_STAYS), at)
+        return Presence(self._stays, seconds(self._at))
+
+    @cached_property
+    def _stays(self) -> Sequence[StayRow]:
+        return self._history.timeline.latest(seconds(self._at), RECENT_STAYS)
+
+    @cached_property
+    def _going_on(self) -> StayRow | None:
+        return next((stay for stay in self._stays[-1:] if seconds(self._at) < stay.end + CHECK_IN_LASTS_S), None)
+
+    @property
+    def _finished(self) -> Sequence[StayRow]:
+        """Only these teach. Until they leave, a morning at the desk looks like a visit for the meeting just ended."""
+        return self._stays[:-1] if self._going_on else self._stays
+
+    @cached_property
+    def _past(self) -> Presence:
+        return Presence(self._finished, self._going_on.start if self._going_on else seconds(self._at))
 
     def _earlier(self, details: Details, most: int) -> list[Entry]:
         return self._timetable.earlier("clue", details.clue, seconds(self._at), most)
 
     def _visits(self, details: Details, most: int) -> list[tuple[Entry, Visit]]:
         earlier = self._earlier(details, most)
-        return [(entry, visit) for entry in earlier if (visit := self.presence.visit_during(entry.start, entry.end))]
+        return [(entry, visit) for entry in earlier if (visit := self._past.visit_during(entry.start, entry.end))]
 
     def _learn(self, details: Details, choices: frozenset[int], most: int) -> int | None:
         if not (seen := self._visits(details, most)) and len(self._earlier(details, most)) < most:
@@ -149,9 +173,7 @@ class Linker:
             return True
         # Someone who arrives just before the stand-up, or leaves their desk for lunch, came for the working day.
         is_office = (building := self.known(visit.building)) and building.type == "office"
-        return self.presence.time_around(visit.building, entry.start, entry.end) <= AT_THE_DESK_S * (
-            1 if is_office else 2
-        )
+        return self._past.time_around(visit.building, entry.start, entry.end) <= AT_THE_DESK_S * (1 if is_office else 2)
 
     def _like_other_rooms(self, entry: Entry, details: Details) -> Building | None:
         """A room that they have not been in yet is where that calendar's other rooms are, in their usual hours."""
@@ -164,7 +186,7 @@ class Linker:
         weekday = datetime.fromtimestamp(entry.start, self._timetable.zone).weekday()
         skip = max(entry.start - seconds(self._at), 0) // DAY_S
         like_days = (back for back in range(skip + 1, skip + 29) if ((weekday - back) % 7 < 5) == (weekday < 5))
-        usual = any(self.presence.attended(id, entry.start - n * DAY_S, entry.end - n * DAY_S) for n in like_days)
+        usual = any(self._past.attended(id, entry.start - n * DAY_S, entry.end - n * DAY_S) for n in like_days)
         return self.known(id) if usual else None
 
     @cached_property
@@ -174,7 +196,7 @@ class Linker:
             (_site_of(entry.copies[0]), entry.calendars, visit.building)
             for entry in self._timetable.lately(seconds(self._at), OTHER_ROOMS_DAYS)
             if spot_of(entry.copies[0]).room_only
-            and (visit := self.presence.visit_during(entry.start, entry.end))
+            and (visit := self._past.visit_during(entry.start, entry.end))
             and not self.is_home(visit.building)
         ]
 

@@ -84,6 +84,11 @@ class Matcher:
                 self._known[id] = replace(building, type=PLACE_TYPES[kind], lat=lat, lon=lon)
         return self._known[id]
 
+    def grounds(self) -> object:
+        """All that matches rest on."""
+        hand_links = self._places.db.execute("SELECT * FROM location_links").fetchall()
+        return self._places.state(self._at), hand_links, self._finder.grounds()
+
     def mentioned(self, details: Details) -> set[int]:
         """The buildings whose names are in its location, which may well be chance."""
         return {match.building for match in self._names.mentions(details.place)}

@@ -68,7 +68,7 @@ class Timetable:
         self._info = {calendar for calendar, *_, info in rows if info}
         me = {address for _, _, addresses, *_ in rows for address in json.loads(addresses)}
         self._me = {calendar: me if json.loads(given) else me | {owner} for calendar, _, given, owner, _ in rows}
-        self._stamp = (rows, Profile(db).get(_REVISION))
+        self.stamp = (rows, Profile(db).get(_REVISION))
 
     @cached_property
     def zone(self) -> tzinfo:
@@ -87,7 +87,7 @@ class Timetable:
         query = f"""SELECT id FROM calendars c
             WHERE NOT EXISTS (SELECT 1 {timed} AND json_extract(d.json, '$.shown_as') IS NOT 'free')
             AND (SELECT count(DISTINCT d.series) {timed}) >= {_SERIES_TO_TELL}"""
-        return self._memo.stamped("always free", self._stamp, lambda: {id for (id,) in self._db.execute(query)})
+        return self._memo.stamped("always free", self.stamp, lambda: {id for (id,) in self._db.execute(query)})
 
     def between(self, start: int, end: int, *, only: str = "1") -> list[Entry]:
         """Those that overlap [start, end), in order. `only` is a condition that saves reading most of the rest."""
@@ -102,7 +102,7 @@ class Timetable:
 
         # A window moves with the clock and keeps its length, so one of each size is kept.
         size = ((last - first) // DAY_S).bit_length()
-        entries = self._memo.stamped(("between", only, size), (self._stamp, self.zone, first, last), read)
+        entries = self._memo.stamped(("between", only, size), (self.stamp, self.zone, first, last), read)
         return [entry for entry in entries if entry.start < end and (entry.end > start or entry.start >= start)]
 
     def earlier(self, column: str, value: str, before: int, limit: int) -> list[Entry]:
@@ -112,7 +112,7 @@ class Timetable:
         """
         midnight = before - before % DAY_S
         kept: dict[tuple[str, str, int], list[Entry]]
-        kept = self._memo.stamped("earlier", (self._stamp, self.zone, midnight, self._history_begins), dict)
+        kept = self._memo.stamped("earlier", (self.stamp, self.zone, midnight, self._history_begins), dict)
         key = (column, value, limit)
         if key not in kept:
             kept[key] = self._latest(column, value, midnight + DAY_S, 3 * limit)

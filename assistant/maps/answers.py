@@ -37,6 +37,10 @@ class Answers:
         row = self._db.execute("SELECT meanings FROM geocoded WHERE location = ?", [location]).fetchone()
         return _read(row[0]) if row else []
 
+    def last_geocoded(self) -> object:
+        """Changes with a geocoder's answers."""
+        return self._db.execute("SELECT count(*), total(asked) FROM geocoded").fetchone()
+
     def any_kept(self) -> bool:
         return bool(self._db.execute("SELECT 1 FROM looked_up UNION ALL SELECT 1 FROM geocoded LIMIT 1").fetchone())
 

@@ -106,6 +106,15 @@ class Places:
         query = "SELECT 1 FROM anchors WHERE building = ? AND born < ? LIMIT 1"
         return self._conn.execute(query, (building.id, seconds(at))).fetchone() is not None
 
+    def state(self, at: datetime) -> object:
+        """Equal for as long as the buildings, their names and what was known of them at `at` are the same."""
+        queries = (
+            "SELECT *, labelled < :at, guessed <= :at, located < :at FROM buildings",
+            "SELECT building, min(born) < :at FROM anchors GROUP BY building",
+            "SELECT * FROM aliases",
+        )
+        return [self._conn.execute(query, {"at": seconds(at)}).fetchall() for query in queries]
+
     def zone_name(self, building: int, at: int) -> str | None:
         query = "SELECT max(zone) FROM buildings WHERE id = ? AND located < ?"
         return self._conn.execute(query, (building, at)).fetchone()[0]

@@ -1,11 +1,10 @@
 """How things stand, in one short line for a status bar or a prompt."""
 
 import re
-from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import partial
 
-from assistant import UNSURE_BELOW, NextVisit, NoHistoryError, Person
+from assistant import Person
 from tui.clock import ClockFace, ago, countdown
 from tui.output import printable
 
@@ -14,18 +13,14 @@ DEPARTURE_WITHIN = timedelta(hours=3)
 
 
 class Status:
-    def __init__(self, person: Person, at: datetime) -> None:
-        self._person, self.at, self.position = person, at, person.history.position(at)
-        self.departure = departure = person.alerts.next_departure(at, within=DEPARTURE_WITHIN)
-        meeting = person.alerts.next_meeting(at)  # within a day
+    def __init__(self, person: Person, at: datetime | None) -> None:
+        self.at = now = at or person.now()
+        self.position = person.history.position(now)
+        self.departure = departure = person.alerts.next_departure(now, within=DEPARTURE_WITHIN)
+        meeting = person.alerts.next_meeting(now)  # within a day
         self.meeting = None if meeting and departure and meeting.start >= departure.leave_at else meeting
-
-    @cached_property
-    def next_visit(self) -> NextVisit | None:
-        """Unless there is a departure. It loads a network, so the line asks for it only when it has room for it."""
-        with suppress(NoHistoryError):
-            return None if self.departure else self._person.forecaster.next_visit(self.at)
-        return None
+        # It may load a network, so the line asks for it only when it has room for it.
+        self.next_place = partial(person.alerts.next_place, at)
 
 
 def status_line(status: Status, face: ClockFace) -> str:
@@ -42,9 +37,9 @@ def status_line(status: Status, face: ClockFace) -> str:
         parts.append(f"{_short(meeting.title)} {countdown(meeting.start, status.at)}")
     if departure:
         parts.append(f"leave {countdown(departure.leave_at, status.at)} for {_short(departure.event.title)}")
-    elif not meeting and (visit := status.next_visit) and visit.places and visit.places[0].p >= UNSURE_BELOW:
-        when = f" ~{face.moment(visit.arrives, status.at)}" if visit.is_timed else ""
-        parts.append(f"next {_short(visit.places[0].building.name)}{when}")
+    elif not meeting and (going := status.next_place()):
+        when = f" ~{face.moment(going.arrives, status.at)}" if going.arrives else ""
+        parts.append(f"next {_short(going.building.name)}{when}")
     return " · ".join(parts)
 
 

@@ -18,6 +18,7 @@ from assistant.alerts.inbox import Inbox
 from assistant.alerts.lookups import Lookups
 from assistant.alerts.margins import Margins
 from assistant.alerts.mutes import Mutes
+from assistant.alerts.next_place import NextPlace, if_sure, kept_or_new
 from assistant.alerts.rules.clash import Clash, clash_of
 from assistant.alerts.situation import LONGEST_SLEEP, MINUTE, Situation, useful_until
 from assistant.calendars.calendars import Calendars
@@ -105,8 +106,15 @@ class Alerts:
         coming = (
             e for e in s.commitments if s.now < (e.end if with_link else useful_until(e)) and e.start - s.now <= DAY
         )
-        firm = [event for event in coming if (event.link or not with_link) and not why_quiet(s, event)]
-        return min(firm, key=lambda event: max(event.start - s.now, (s.now - event.start) / 6), default=None)
+        nearest = sorted(coming, key=lambda event: max(event.start - s.now, (s.now - event.start) / 6))
+        return next((event for event in nearest if (event.link or not with_link) and not why_quiet(s, event)), None)
+
+    def next_place(self, at: datetime | None = None) -> NextPlace | None:
+        """Where they will go next, if the model is sure enough. Without `at`, it may be a quarter of an hour old."""
+        s = self._outlook(at)
+        if at or s.position is None:
+            return if_sure(s.next_visit)
+        return kept_or_new(self._places, s.position, s.now, lambda: s.next_visit)
 
     def clashes(self, start: datetime, end: datetime, at: datetime | None = None) -> list[Clash]:
         """Of the commitments in a period, as far as tomorrow and as known at `at`, whether said or not."""

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.calendars.days import DaysOff, Label, labels_among
 from assistant.calendars.event import CalendarStatus, Details, Event, Lapse, Suggestion, Venue
-from assistant.calendars.fetch import Copy, fetch, open_source
 from assistant.calendars.finding import Finder, is_worth_asking, question_for
 from assistant.calendars.location import read_spot, without_tags
 from assistant.calendars.names import key_of
-from assistant.calendars.subscriptions import Feed, Subscriptions, is_address
 from assistant.calendars.timetable import EARLY_ALARMS, LABELS, Entry, Timetable, is_commitment
 from assistant.errors import AssistantError
 from assistant.history.history import History
@@ -29,8 +28,10 @@ from assistant.times import CHECK_IN_LASTS_S, DAY_S, Clock, in_zone, instant, of
 
 if TYPE_CHECKING:
     from assistant.calendars.accounts import Account
+    from assistant.calendars.fetch import Copy
     from assistant.calendars.linker import Linker
     from assistant.calendars.matching import Link
+    from assistant.calendars.subscriptions import Feed, Subscriptions
     from assistant.store.settings import MapSettings
     from global_model.trajectory import Plans
 
@@ -44,21 +45,32 @@ class Calendars:
         self, places: Places, history: History, maps: Maps, memo: Memo, clock: Clock, home: Path, secrets: Path
     ) -> None:
         self._db, self._places, self._history, self._memo, self._clock = places.db, places, history, memo, clock
-        self._subscriptions = Subscriptions(self._db, clock, history.zone, home, secrets)
+        self._folders = home, secrets
         self._answers = Answers(self._db, maps)
         self.days_off = DaysOff(self._db)
+
+    @cached_property
+    def _subscriptions(self) -> Subscriptions:
+        from assistant.calendars.subscriptions import Subscriptions
+
+        return Subscriptions(self._db, self._clock, self._history.zone, *self._folders)
 
     def add(self, source: str | Path | Copy, *, public: bool = False, me: Sequence[str] = ()) -> CalendarStatus:
         """Follows a file, a folder or a URL. Adding it again reads it again, and changes its options.
 
         `me` is the person's own email addresses, by which the invitations they declined are known.
         """
+        from assistant.calendars.fetch import Copy, open_source
+
         status = self._subscriptions.add(source if isinstance(source, Copy) else open_source(source), public, me)
         self._take_in()
         return status
 
     def connect(self, account: Account, *, only: Sequence[str] = (), me: Sequence[str] = ()) -> list[CalendarStatus]:
         """Follows the calendars of a CalDAV account, or `only` those. A second time it keeps to the same ones."""
+        from assistant.calendars.fetch import fetch
+        from assistant.calendars.subscriptions import is_address
+
         followed = [url for url, _ in self.signed_in() if url in account.calendars]
         # All are fetched before any is stored, so a failure changes nothing.
         urls = account.named(only) if only else followed or account.calendars

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from assistant.calendars.event import Details, ShownAs, details_from_json
-from assistant.calendars.ics import SeriesText
 from assistant.errors import AssistantError
 from assistant.history.history import History
 from assistant.store.memo import Memo
@@ -174,6 +173,7 @@ class Timetable:
             " JOIN calendars c ON c.id = s.calendar WHERE s.expanded_until < ?"
         )
         for calendar, zone, stored, horizon in self._db.conn.execute(query, [end]).fetchall():
+            from assistant.calendars.ics import SeriesText
             from assistant.calendars.recurrence import expand
 
             expansion = expand(SeriesText(**json.loads(stored)), parse_zone(zone), end, max(start, horizon))

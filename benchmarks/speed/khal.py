@@ -1,7 +1,8 @@
 """`status` and `agenda` beside `khal list`, on the same calendars and the same period, with khal's cache warm.
 
 The person is a hybrid worker with a year of history. Each program runs in a new process, in turns, and is timed by
-its CPU time. `status` is asked at each waking hour of the latest days, and khal lists the 24 hours from then.
+its CPU time. `status` is asked at each waking hour of the latest days and a minute later, and khal lists the 24 hours
+from then.
 """
 
 import argparse
@@ -55,9 +56,12 @@ def main() -> None:
         times = defaultdict(list)
         for at in (NOW - timedelta(hours=hours) for hours in range(options.hours)):
             if at.hour in AWAKE:
-                line, ours = _timed(store, wherenext("status", "--at", at.isoformat()))
-                case = next(case for case, words in CASES.items() if words in line)
-                times[f"`status`, showing {case}"].append((ours, _timed(store, [*khal, *_period(at, days=1)])[1]))
+                for again in (False, True):
+                    now = at + timedelta(minutes=again)
+                    line, ours = _timed(store, wherenext("status", now=now))
+                    case = next(case for case, words in CASES.items() if words in line)
+                    case += ", a minute later" * (again and not CASES[case])
+                    times[f"`status`, showing {case}"].append((ours, _timed(store, [*khal, *_period(now, days=1)])[1]))
         times[f"`agenda`, a week of {len(titles)} events"] = [
             (_timed(store, agenda)[1], _timed(store, week)[1]) for _ in range(9)
         ]

@@ -4,6 +4,7 @@ import argparse
 import compileall
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from benchmarks.speed.stores import NOW, ROOT, Store
@@ -35,8 +36,8 @@ def python(script: str, *arguments: object) -> list[str]:
     return [sys.executable, "-c", script, *map(str, arguments)]
 
 
-def wherenext(*words: object) -> list[str]:
-    return python(PRELUDE + START, *words)
+def wherenext(*words: object, now: datetime = NOW) -> list[str]:
+    return python(PRELUDE.replace(NOW.isoformat(), now.isoformat()) + START, *words)
 
 
 def environment(store: Store, home: Path | None = None) -> dict[str, str]:

@@ -2,11 +2,12 @@
 
 import gc
 import sys
+from contextlib import suppress
 from datetime import timedelta
 
 import click
 
-from assistant import Assistant, AssistantError
+from assistant import Assistant, AssistantError, NoHistoryError
 from tui.clock import ClockFace
 from tui.commands.options import json_option, open_assistant, open_person, user_option
 from tui.output import print_json, printable, say, warn
@@ -68,12 +69,14 @@ def status(at: str | None, user: str | None, as_json: bool) -> None:
         say("no history")
         return
     person = open_person(user)
-    found = Status(person, person.when(at) if at else person.now())
+    found = Status(person, person.when(at) if at else person.now() if as_json else None)
     text = status_line(found, ClockFace.of(person))
     if not as_json:
         say(text)
         return
-    position, departure, visit = found.position, found.departure, found.next_visit
+    position, departure, visit = found.position, found.departure, None
+    with suppress(NoHistoryError):
+        visit = None if departure else person.forecaster.next_visit(found.at)
     print_json(
         {
             "at": found.at,

@@ -6,8 +6,8 @@ import re
 import socket
 import ssl
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import Any, Self
 
@@ -65,23 +65,27 @@ class Web:
     def trust(self, url: str) -> None:
         self._trusted.add(_origin(httpx.URL(url)))
 
-    def ask(self, url: str, headers: Mapping[str, str], method: str = "GET", body: bytes = b"") -> httpx.Response:
+    def ask(
+        self, url: str, headers: Mapping[str, str], method: str = "GET", body: bytes = b"", most_bytes: int = 0
+    ) -> httpx.Response:
         """The answer after any redirects, with its content if it is a success. Its `url` is where it came from."""
-        try:
-            with _Deadline() as deadline:
-                trace = {"trace": deadline.trace}
-                request = self._client.build_request(method, url, headers=headers, content=body, extensions=trace)
-                response = self._follow(request)
-                content = _body(response) if response.is_success else b""
-                response.close()
-        except (httpx.TimeoutException, TimeoutError):
-            raise FetchError("did not answer in time", unreachable=True) from None
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise FetchError(_failure(error), unreachable=True) from None
+        with _explained(), _Deadline() as deadline:
+            trace = {"trace": deadline.trace}
+            request = self._client.build_request(method, url, headers=headers, content=body, extensions=trace)
+            with closing(self._follow(request)) as response:
+                content = _body(response, most_bytes or MAX_BYTES) if response.is_success else b""
         kept = [
             pair for pair in response.headers.raw if pair[0].lower() not in (b"content-encoding", b"content-length")
         ]
         return httpx.Response(response.status_code, headers=kept, content=content, request=response.request)
+
+    @contextmanager
+    def stream(self, url: str) -> Iterator[httpx.Response]:
+        """For a large file, which has no deadline. The caller limits its size."""
+        with _explained():
+            request = self._client.build_request("GET", url, headers={"Accept-Encoding": "identity"})
+            with closing(self._follow(request)) as response:
+                yield response
 
     def _follow(self, request: httpx.Request) -> httpx.Response:
         """By hand, because httpx would read the whole body of each redirect and would follow one to plain HTTP."""
@@ -111,15 +115,15 @@ class Web:
         )
 
 
-def refusal(response: httpx.Response, remedy: str) -> FetchError:
-    """For an answer that is no success, from a server that was given a secret. `remedy` is for a wrong one."""
+def refusal(response: httpx.Response, remedy: str = "") -> FetchError:
+    """For an answer that is no success. `remedy` is for a wrong secret, if the server was given one."""
     status = response.status_code
-    if status in (401, 403):
+    if remedy and status in (401, 403):
         return FetchError(f"refused the sign-in (HTTP {status}). {remedy}", wait_s=REFUSED_WAIT_S)
     if status == 429:
         asked = response.headers.get("Retry-After", "")
         wait_s = min(int(asked), REFUSED_WAIT_S) if re.fullmatch("[0-9]{1,9}", asked) else BUSY_WAIT_S
-        return FetchError("has had too many requests (HTTP 429), and will be asked again later", wait_s=wait_s)
+        return FetchError("has had too many requests, and asked for a pause (HTTP 429)", wait_s=wait_s)
     return FetchError(f"answered with an error (HTTP {status})")
 
 
@@ -159,18 +163,28 @@ class _Deadline:
                 connection.shutdown(socket.SHUT_RDWR)
 
 
-def _body(response: httpx.Response) -> bytes:
-    too_large = TooLargeError(f"is larger than the limit of {MAX_BYTES // 2**20} MiB")
-    if int(response.headers.get("Content-Length", 0)) > MAX_BYTES:
+def _body(response: httpx.Response, most_bytes: int) -> bytes:
+    too_large = TooLargeError(f"is larger than the limit of {most_bytes // 2**20} MiB")
+    if int(response.headers.get("Content-Length", 0)) > most_bytes:
         raise too_large
     if re.search(r",|\b(br|zstd)\b", response.headers.get("Content-Encoding", ""), re.IGNORECASE):
         raise FetchError("is compressed in a way that was not asked for")
     content = bytearray()
     for chunk in response.iter_bytes():
-        if len(content) + len(chunk) > MAX_BYTES:
+        if len(content) + len(chunk) > most_bytes:
             raise too_large
         content += chunk
     return bytes(content)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (httpx.TimeoutException, TimeoutError):
+        raise FetchError("did not answer in time", unreachable=True) from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise FetchError(_failure(error), unreachable=True) from None
 
 
 def _failure(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from icalendar.parser import Contentline, Parameters
 
 from assistant.calendars.event import Details, ShownAs
 from assistant.calendars.ics import SeriesText, digest_of, zone_key
-from assistant.calendars.limits import MAX_DATES, MAX_LINES, MAX_TEXT
+from assistant.calendars.limits import MAX_DATES, MAX_LINES, MAX_LOCATION, MAX_TEXT
 from assistant.calendars.location import without_tags
 from assistant.calendars.names import key_of
 from assistant.calendars.points import on_earth, point_in
@@ -154,13 +154,13 @@ class Component(Properties):
         apple = "".join(self.lines.get("X-APPLE-STRUCTURED-LOCATION", ()))
         titled = re.search(r'X-TITLE=(?:"([^"]*)"|([^;:]*))', apple)
         location = self.text("LOCATION") or (titled and (titled[1] or titled[2])) or ""
-        place, online, link = parse_location(location[: 4 * MAX_TEXT], self._invitation(), self._conferences())
+        place, online, link = parse_location(location[:MAX_LOCATION], self._invitation(), self._conferences())
         place = place[:MAX_TEXT]
         if "\ufffd" in self.title + location:
             self._notes.add("Some text is damaged, and shows with \ufffd in place of the characters that were lost.")
         guests = [(guest, address.lower().removeprefix("mailto:")) for guest, address in self._guests()]
         lat, lon = (
-            _point([apple, *self.lines.get("GEO", ())]) or point_in(unwrapped(location[: 4 * MAX_TEXT])) or (None, None)
+            _point([apple, *self.lines.get("GEO", ())]) or point_in(unwrapped(location[:MAX_LOCATION])) or (None, None)
         )
         return Details(
             title=self.title,

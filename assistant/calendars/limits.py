@@ -13,6 +13,7 @@ MAX_ZONES = 1_000  # defined by one file
 MAX_ZONE_TEXT = 100_000  # bytes that define one; all of London's history takes 14,000
 MAX_ZONE_CHANGES = 5_000  # of its clocks, by rules
 MAX_TEXT = 500  # characters kept of a title or a location
+MAX_LOCATION = 2000  # characters read of a location, with its links; also of one that is typed
 MAX_TAGS = 2_000_000  # of one CalDAV answer, with their attributes; listing an event takes about 16
 
 TOO_LARGE = f"is larger than the limit of {MAX_BYTES // 2**20} MiB"

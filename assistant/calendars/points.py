@@ -18,7 +18,7 @@ _CLOSE_UP = r"(?:1[5-9]|2\d)"  # a zoom level at which the middle of the view is
 _IN_LINK = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf".*!3d(?P<lat>{_DEGREES})!4d(?P<lon>{_DEGREES})",
+        rf"^.*!3d(?P<lat>{_DEGREES})!4d(?P<lon>{_DEGREES})",
         rf"[?&]mlat=(?P<lat>{_DEGREES}).*?&mlon=(?P<lon>{_DEGREES})",
         rf"[?&](?:destination|daddr|to)=(?:ll\.)?{_PAIR}",
         rf"[?&](?:q|query|coordinate)=(?:loc:)?{_PAIR}",

@@ -2,8 +2,10 @@
 
 import re
 from calendar import isleap
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from contextlib import suppress
+from datetime import MAXYEAR, UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from dateutil.rrule import rrulestr
@@ -14,6 +16,7 @@ _PARTS = re.compile(r"FREQ|UNTIL|COUNT|INTERVAL|WKST|BY(SECOND|MINUTE|HOUR|DAY|M
 _PERIOD_MINUTES = {"MINUTELY": 1, "HOURLY": 60, "DAILY": 1440, "WEEKLY": 10_080, "MONTHLY": 44_640, "YEARLY": 527_040}
 _WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _FRUITLESS_SEARCH = 50_000  # occurrences that can be counted in the time it takes
+_SAMPLED_YEARS, _SAMPLED_MOST = 28, 2000  # weekdays and leap years repeat after so many years
 _TOO_OFTEN = f"it repeats more than {MAX_OCCURRENCES_OF_RULE:,} times"
 
 
@@ -46,12 +49,21 @@ class Rule:
         except (ValueError, KeyError, OverflowError):
             raise ValueError(f"{self._name} cannot be followed") from None
         self.text = _written(parts)
-        # By arithmetic alone, and never more than `extent.work`.
-        self.least_work = max(0, (last - self._first) // self._period)
+        self._periods = max(0, (last - self._first) // self._period)
         if "COUNT" in parts:
-            self.least_work = min(self.least_work, int(count))
-        if self.least_work > MAX_OCCURRENCES_OF_RULE:
+            self._periods = min(self._periods, int(count))
+        if self._periods > MAX_OCCURRENCES_OF_RULE:
             raise ValueError(_TOO_OFTEN)
+
+    def least_work(self) -> int:
+        """A little under `extent.work`. dateutil takes long over each year, so centuries are judged by a few."""
+        if "FREQ=YEARLY" not in self._pattern or "COUNT" in self.text or self._periods < 10 * _SAMPLED_YEARS:
+            return self._periods
+        with suppress(ValueError, TypeError, IndexError, OverflowError):
+            sample = rrulestr(self._pattern, dtstart=datetime.combine(date(MAXYEAR + 1 - _SAMPLED_YEARS, 1, 1), time()))
+            work = sum(1 for _ in islice(sample, _SAMPLED_MOST)) * self._periods // (_SAMPLED_YEARS + 1)
+            return max(self._periods, min(work, MAX_OCCURRENCES_OF_RULE))
+        return self._periods
 
     @cached_property
     def extent(self) -> Extent:
@@ -66,7 +78,7 @@ class Rule:
             return Extent(0, problem=f"{self._name} cannot be followed")
 
     def _count(self, search: int) -> Extent:
-        work = self.least_work
+        work = self._periods
         for count, moment in enumerate(rrulestr(self.text, dtstart=self._first)):
             if moment > self._last:
                 return Extent(max(work, count) + search, endless=True)

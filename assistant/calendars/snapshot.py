@@ -61,14 +61,14 @@ class Snapshot:
         return gone
 
     def _check_ahead(self, texts: list[SeriesText], stored: int) -> None:
-        """Refuses a calendar that is too large by arithmetic, else by counting. Both are quicker than expanding."""
+        """Refuses a calendar that is too large by an estimate, else by counting. Both are quicker than expanding."""
         least = counted = stored + sum(map(listed_dates, texts))
         self._check(least)
         rules = []
         for text in texts:
             for rule in rules_in(text, self._local, self._horizon):
                 rules.append(rule)
-                least += rule.least_work
+                least += rule.least_work()
                 self._check(least)
         for rule in rules:
             counted += rule.extent.work

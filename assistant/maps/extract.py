@@ -1,7 +1,9 @@
 """Reading an OpenStreetMap extract into a region's file."""
 
 from array import array
+from collections import deque
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,12 +19,14 @@ from assistant.maps.spelling import postcode_key
 from assistant.maps.tags import OTHER_NAMES, REACH_M, TOWN_REACH_M, TRANSLATIONS, Tag, spellings, venue_kind
 from assistant.maps.writer import RegionWriter, area_keys, house_numbers
 from assistant.progress import Progress
+from assistant.sources.files import InputFile
 
 KEYS = ("addr:housenumber", "name", "postal_code")
 BATCH = 20_000
 MUNICIPAL_LEVEL = 7  # boundaries with a lower admin_level are counties, states and countries
 
 _FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2", b"<": "osm", b"\xef\xbb\xbf<": "osm", b"\0\0": "osm.pbf"}
+_COMPRESSIONS = {"osm.gz": "gzip", "osm.bz2": "bz2"}
 _NOT_STREETS = ("bus_stop", "platform", "proposed", "construction", "motorway", "services", "rest_area")
 
 
@@ -38,6 +42,17 @@ def read_extract(extract: Path, source: str, draft: Path, progress: Progress) ->
     format = next((format for magic, format in _FORMATS.items() if start.startswith(magic)), None)
     if format is None:
         raise AssistantError(f"{source} is not an OpenStreetMap extract, such as an .osm.pbf. {WHERE_TO_GET_MAPS}")
+    if compression := _COMPRESSIONS.get(format):  # osmium would unpack it without limit
+        size, opener = extract.stat().st_size, partial(extract.open, "rb")
+        packed = InputFile(
+            source,
+            size,
+            0,
+            opener,
+            compression=compression,
+            on_read=lambda done: progress("Checking the map", done, size),
+        )
+        deque(packed.chunks(), maxlen=0)
     with closing(RegionWriter(draft)) as writer:
         try:
             reader = _Reader(osmium.io.File(str(extract), format), writer, draft.with_name("nodes"))

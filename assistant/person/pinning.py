@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from assistant.calendars.limits import MAX_LOCATION
 from assistant.calendars.location import read_spot
 from assistant.calendars.matching import building_at
 from assistant.calendars.points import MAP_URL, name_in_link, point_in
@@ -14,6 +15,8 @@ from assistant.places.building import Building
 
 def place_at(places: OwnPlaces, maps: Maps, now: datetime, text: str, location: str) -> Building:
     """Their own place of that name or at that spot. Failing that a new one, which is named after `location`."""
+    if max(len(text), len(location)) > MAX_LOCATION:
+        raise AssistantError(f"An address or a link can have at most {MAX_LOCATION:,} characters.")
     if places.called(text):
         return places.find(text)
     point = point_in(text)

@@ -126,6 +126,25 @@ RRULE:FREQ=MONTHLY;BYDAY=TU,WE;BYSETPOS=2\nRRULE:FREQ=DAILY;COUNT=3;BYHOUR=9\nEX
 )
 CALENDARS = _encoded(*(f"BEGIN:VCALENDAR\n{events}\nEND:VCALENDAR\n" for events in _EVENTS))
 CALENDAR_ARCHIVES = [_zipped("é.ics", CALENDARS[-1])]
+CALDAV_ANSWER = (  # to every request
+    b"""<?xml version="1.0" encoding="UTF-8"?><multistatus xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav">
+<response><href>/ana/work/</href><propstat><prop><displayname>Work</displayname>
+<current-user-principal><href>/ana/</href></current-user-principal>
+<c:calendar-home-set><href>https://dav.invalid:443/ana/</href></c:calendar-home-set>
+<c:calendar-user-address-set><href>mailto:ana@example.org</href></c:calendar-user-address-set>
+<resourcetype><collection/><c:calendar/></resourcetype><getctag xmlns="http://calendarserver.org/ns/">7</getctag>
+<c:supported-calendar-component-set><c:comp name="VEVENT"/></c:supported-calendar-component-set>
+</prop><status>HTTP/1.1 200 OK</status></propstat></response>
+<response><href>/ana/work/a%40b.ics</href><propstat><prop><getetag>"1"</getetag><resourcetype/><c:calendar-data>"""
+    + CALENDARS[-1]
+    + b"</c:calendar-data></prop></propstat></response></multistatus>"
+)
+GEOCODER_ANSWERS = _encoded(
+    '{"features": [{"geometry": {"coordinates": [6.1, 50.7]}, "properties": {"name": "Café Ost", "osm_key": "amenity",'
+    ' "osm_value": "cafe", "housenumber": "2;12-14a", "street": "Mill Lane", "city": "Aue", "postcode": "52062"}}]}',
+    '[{"lat": "50.7", "lon": "6.1", "class": "place", "type": "house", "name": "",'
+    ' "address": {"house_number": "2", "road": "Mill Lane", "town": "Aue", "postcode": "52062"}}]',
+)
 MESSAGES = [
     _FIXTURES["overland.json"],
     *_encoded(*map(json.dumps, json.loads(_FIXTURES["owntracks.json"])["data"])),

@@ -9,13 +9,16 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import httpx
 
-from assistant import Assistant, AssistantError
+from assistant import Assistant, AssistantError, open_account
+from assistant.calendars.fetch import fetch, shown
 from assistant.campus.reports.occupancy_files import read_capacities
 from assistant.campus.wifi_logs.name_list import read_names
+from assistant.maps.geocoder import read_answer
 from assistant.records import Fix, Record, Skipped
 from assistant.servers.opening import KINDS
 from assistant.service.live import wifi
@@ -26,6 +29,7 @@ from assistant.sources.place_list import read_places
 from assistant.sources.reading import ReadOptions, read_history
 from assistant.sources.roster import read_roster
 from assistant.times import DAY_S, EARLIEST, LATEST, YEARS, parse_time, parse_zone
+from assistant.web import Web
 from benchmarks.checks import files
 from benchmarks.checks import fuzz_seeds as seeds
 
@@ -55,6 +59,8 @@ def targets(folder: Path) -> Iterator[dict[str, Target]]:
                 kind: Target([json.dumps(answer).encode()], partial(_server, kind), 0.1)
                 for kind, answer in seeds.SERVER_ANSWERS.items()
             },
+            "CalDAV answers": Target([seeds.CALDAV_ANSWER], _caldav, 0.25),
+            "geocoder's answers": Target(seeds.GEOCODER_ANSWERS, _geocoder, 0.1),
             "lists": Target(seeds.LISTS, bench.lists, 0.25),
             "WiFi logs": Target(seeds.LOGS, bench.logs, 0.05),
             "calendars": Target(seeds.CALENDARS, bench.calendar, 0.2),
@@ -183,6 +189,24 @@ def _server(kind: str, content: bytes) -> None:
         assert type(page.reached) is int and page.reached <= now
         for record in page.records:
             check_record(record)
+
+
+def _caldav(content: bytes) -> None:
+    """Nothing is sent, whatever its links have been changed to."""
+
+    def ask(web: Web, url: str, *request: object) -> httpx.Response:
+        return httpx.Response(207, content=content, request=httpx.Request("PROPFIND", "https://dav.invalid/ana/"))
+
+    with patch.object(Web, "ask", ask):
+        account = open_account("https://dav.invalid", "ana", "password")
+        for url, name in account.calendars.items():
+            json.dumps([name, shown(url), fetch(url, None, account.sign_in).name()], ensure_ascii=False).encode()
+
+
+def _geocoder(content: bytes) -> None:
+    for location in seeds.LOCATIONS[:2]:
+        for place in (meaning.place for meaning in read_answer(location.decode(), content)):
+            assert abs(place.lat) <= 90 and abs(place.lon) <= 180 and place.name.encode()
 
 
 def _wifi_status(content: bytes) -> None:

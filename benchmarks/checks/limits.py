@@ -47,6 +47,8 @@ COMMANDS = {
     "feed": "calendar add {url}",
     "caldav": "calendar connect {url} --login ana",
     "server": "server add owntracks {url}",
+    "map": "map add {file}",
+    "place": "calendar link Lab {text}",
 }
 
 
@@ -54,7 +56,6 @@ class Case(NamedTuple):
     content: Callable[[], bytes]
     cause: str  # in the message
     way: str = "import"  # in COMMANDS
-    most_cpu_s: float = MOST_CPU_S
 
 
 def packed(compress: Callable[[bytes], bytes], start: bytes = HEADER) -> bytes:
@@ -136,9 +137,10 @@ CASES = {
     "10,000 yearly events since the year 1": repeating(10_000, b"YEARLY", 1),
     "10,000 weekday events since 1990": repeating(10_000, b"WEEKLY;BYDAY=MO,TU,WE,TH,FR"),
     "50 yearly rules, four times each day": repeating(50, b"YEARLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYHOUR=1,2,3,4"),
-    # The slowest that is known: arithmetic puts these just under the limit, so a million occurrences are counted.
-    "400 half-yearly events since the year 1": repeating(400, b"YEARLY;BYMONTH=1,7", 1)._replace(most_cpu_s=20),
+    "400 half-yearly events since the year 1": repeating(400, b"YEARLY;BYMONTH=1,7", 1),
     "10,000 rules for 30 February": repeating(10_000, b"DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=1"),
+    "map that unpacks to 2 GB": Case(partial(packed, gzip.compress, b"<osm>"), "250 times", "map"),
+    "link to a map of 100 kB": Case(lambda: b"https://google.com/maps/" + b"a" * 10**5, "characters", "place"),
     "feed that unpacks to 2 GB": Case(one_stream, "larger than the limit", "feed"),
     "CalDAV answer that unpacks to 2 GB": Case(one_stream, "larger than the limit", "caldav"),
     "server's answer that unpacks to 2 GB": Case(one_stream, "larger than the limit", "server"),
@@ -188,8 +190,8 @@ def finish(child: subprocess.Popen[str]) -> tuple[int, str, float, float]:
     return os.waitstatus_to_exitcode(status), output, usage.ru_utime + usage.ru_stime, megabytes
 
 
-def report(name: str, cpu_s: float, megabytes: float, fault: str = "", most_cpu_s: float = MOST_CPU_S) -> bool:
-    fault = fault or ("past the caps" if cpu_s > most_cpu_s or megabytes > MOST_MEMORY_MB else "")
+def report(name: str, cpu_s: float, megabytes: float, fault: str = "") -> bool:
+    fault = fault or ("past the caps" if cpu_s > MOST_CPU_S or megabytes > MOST_MEMORY_MB else "")
     print(f"{name:42} {cpu_s:5.1f} CPU s {megabytes:5.0f} MB  {fault and 'MISSED: '}{fault[-300:]}", flush=True)
     return not fault
 
@@ -209,12 +211,16 @@ def refusal(name: str, folder: Path) -> bool:
 
     with HTTPServer(("127.0.0.1", 0), Feed) as server:
         url = f"http://127.0.0.1:{server.server_port}/"
-        words = [word.format(file=path, url=url) for word in COMMANDS[case.way].split()]
+        text = path.read_text() if case.way == "place" else ""
+        if text:
+            (folder / "sound").write_bytes(sound_rows(1))
+            finish(start(folder / "home", "import", folder / "sound"))
+        words = [word.format(file=path, url=url, text=text) for word in COMMANDS[case.way].split()]
         if url in words:
             threading.Thread(target=server.handle_request, daemon=True).start()
         status, output, cpu_s, megabytes = finish(start(folder / "home", *words))
     is_clear = status == 1 and case.cause in output and "Traceback" not in output
-    return report(name, cpu_s, megabytes, "" if is_clear else f"status {status}: {output}", case.most_cpu_s)
+    return report(name, cpu_s, megabytes, "" if is_clear else f"status {status}: {output}")
 
 
 def requests(folder: Path) -> bool:

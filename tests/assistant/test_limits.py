@@ -5,6 +5,7 @@ from pathlib import Path
 from assistant import web
 from assistant.calendars import limits as calendars
 from assistant.campus.wifi_logs import events
+from assistant.maps import download, geocoder
 from assistant.servers import connection
 from assistant.service.live import endpoint
 from assistant.sources import limits as files
@@ -40,6 +41,10 @@ IN_CODE = {
     "the definition of a zone": calendars.MAX_ZONE_TEXT,
     "clock changes that a zone's rules make": calendars.MAX_ZONE_CHANGES,
     "a title or a location": calendars.MAX_TEXT,
+    "a location with its links": calendars.MAX_LOCATION,
+    "tags and attributes in one CalDAV answer": calendars.MAX_TAGS,
+    "a downloaded extract": download.MOST_BYTES,
+    "a geocoder's answer": geocoder.MOST_BYTES,
     "a server's silence": web.SILENCE_S,
     "a whole download": web.DEADLINE_S,
     "redirects": web.MOST_REDIRECTS,
@@ -56,7 +61,8 @@ IN_CODE = {
 def test_the_page_gives_the_limits_that_the_code_has():
     tables = PAGE.read_text(encoding="utf-8")
     rows = re.findall(r"^\| (.+?) \| ([\d,]+) ?(\w*) \|", tables, re.MULTILINE)
-    assert {name: int(value.replace(",", "")) << 20 * (unit == "MiB") for name, value, unit in rows} == IN_CODE
+    shifts = {"MiB": 20, "GiB": 30}
+    assert {name: int(value.replace(",", "")) << shifts.get(unit, 0) for name, value, unit in rows} == IN_CODE
 
 
 def test_no_limit_is_left_off_the_page():

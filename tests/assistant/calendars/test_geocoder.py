@@ -154,7 +154,10 @@ def test_requests_keep_their_distance(follow, server, ask):
         ((503, {}, b""), "HTTP 503", 900),
         ((200, {}, b"<html>Log in to this WiFi</html>"), "as a geocoder does", 900),
         ((200, {}, b'{"features": [7]}'), "as a geocoder does", 900),
+        ((200, {}, b'[{"lat": "nan", "lon": "500"}]'), "as a geocoder does", 900),
+        ((200, {}, b"[]" + b" " * 2**20), "larger than the limit of 1 MiB", 900),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_after_a_fault_the_server_is_left_alone_for_a_while(
     person, follow, server, ask, monkeypatch, fault, said, pause_s

@@ -96,13 +96,21 @@ def test_a_map_that_goes_bad_is_named_and_the_others_still_serve(cli, assistant,
     assert "a: It is damaged" in cli("doctor", ok=False).stdout
 
 
-def test_a_url_is_downloaded(cli, tmp_path):
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress])
+def test_an_extract_that_unpacks_too_far_is_refused(cli, tmp_path, pack):
+    (file := tmp_path / "town.osm.gz").write_bytes(pack(town(tmp_path / "town.osm").read_bytes() + b" " * 2**21))
+    assert "250 times its size" in cli("map", "add", file, ok=False).stderr
+
+
+def test_a_url_is_downloaded(cli, tmp_path, monkeypatch):
     as_pbf(town(tmp_path / "ashby-latest.osm"))
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         assert "Added ashby: 1 addresses" in cli("map", "add", f"{url}/ashby-latest.osm.pbf?x=1").stdout
         assert "HTTP 404" in cli("map", "add", f"{url}/missing.osm.pbf", ok=False).stderr
+        monkeypatch.setattr("assistant.maps.download.MOST_BYTES", 100)
+        assert "larger than the limit" in cli("map", "add", f"{url}/ashby-latest.osm.pbf", ok=False).stderr
         server.shutdown()
 
 

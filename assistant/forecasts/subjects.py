@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from assistant.calendars.calendars import Calendars
 from assistant.history.history import History
+from assistant.places.anchors import FORMER, ROLE_KEYS
 from assistant.places.building import Building
 from assistant.places.places import Places
 from assistant.store.memo import Memo
@@ -91,7 +92,7 @@ class Subjects:
 
 def is_shared(building: Building) -> bool:
     """Whether its name means one place to everyone. "Home" does not, nor does a name that wherenext made up."""
-    return building.named and building.name.casefold() not in ("home", "work")
+    return building.named and building.name.removeprefix(FORMER).casefold() not in ROLE_KEYS
 
 
 def last_instant(subject: Subject) -> int:

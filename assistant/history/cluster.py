@@ -50,8 +50,9 @@ def sighting_of(fix: Fix, label: str | None, locator: Locator) -> Sighting:
         # A phone enters a region at its edge, so a new name waits for a stay to give it a position.
         building = locator.known_name(name)
         position = locator.position(building) if building else None
-        if position and metres(lat, lon, *position) > REGION_M:
-            building, name = NOWHERE, None  # a region as large as a campus does not say which building
+        if position and (distance := metres(lat, lon, *position)) > REGION_M:
+            building = locator.beyond_region(time, name, lat, lon, distance)
+            name = name if building else None
     if room or not access_point:
         return Sighting(time, offset, lat, lon, accuracy, building, name, room, None, network)
     room = locator.room_of_access_point(access_point)

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from assistant.places.anchors import save_guess, save_roles
+from assistant.places.anchors import FORMER, claimants, save_guess, save_roles
 from assistant.times import DAY_S, HOUR_S
 from global_model.place_types import type_of
 
@@ -13,6 +13,7 @@ RECENT_S = 90 * DAY_S
 LATEST_S = 46 * DAY_S  # a move shows after half of this, which is longer than a three-week holiday
 # Until a stay is this far in the past a later fix can still lengthen it, so a guess would draw on the future.
 SETTLES_S = DAY_S
+LEFT_AFTER_S = {"Home": 28 * DAY_S, "Work": LATEST_S}  # with no long stay; some go to the office once a month
 ROLES = {"residence": "Home", "office": "Work"}
 
 
@@ -58,9 +59,23 @@ def _name_roles(conn: sqlite3.Connection, last: int) -> None:
         WHERE coalesce(own_type, label, guessed_type) IS NOT NULL ORDER BY latest DESC, total DESC, buildings.id""",
         {"last": last, "recent": RECENT_S, "latest": LATEST_S},
     )
-    holders: dict[str, int | None] = {}
+    holders: dict[str, tuple[int, str | None]] = {}
     for building, name, label, guess in rows.fetchall():
         kind = type_of(label)
         if role := ROLES.get(guess if kind == "unknown" else kind):
-            holders.setdefault(role, None if name else building)
-    save_roles(conn, holders)
+            holders.setdefault(role, (building, name))
+    roles = {}
+    for role in ROLES.values():
+        named, (holder, name) = claimants(conn, role), holders.get(role, (None, None))
+        left = {building for building in named - {holder} if _has_left(conn, building, last - LEFT_AFTER_S[role])}
+        # A name that was given leaves a building only for another that has it too, or that has none.
+        if holder and not name and named == left:
+            roles[holder] = role
+        if holder in roles or named - left:
+            roles |= dict.fromkeys(left, FORMER + role.lower())
+    save_roles(conn, roles)
+
+
+def _has_left(conn: sqlite3.Connection, building: int, since: int) -> bool:
+    query = "SELECT end FROM stays WHERE building = ? AND end - start >= ? ORDER BY start DESC LIMIT 1"
+    return any(end < since for (end,) in conn.execute(query, (building, LONG_STAY_S)))

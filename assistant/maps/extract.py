@@ -1,9 +1,7 @@
 """Reading an OpenStreetMap extract into a region's file."""
 
 from array import array
-from collections import deque
 from contextlib import closing
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,16 +41,9 @@ def read_extract(extract: Path, source: str, draft: Path, progress: Progress) ->
     if format is None:
         raise AssistantError(f"{source} is not an OpenStreetMap extract, such as an .osm.pbf. {WHERE_TO_GET_MAPS}")
     if compression := _COMPRESSIONS.get(format):  # osmium would unpack it without limit
-        size, opener = extract.stat().st_size, partial(extract.open, "rb")
-        packed = InputFile(
-            source,
-            size,
-            0,
-            opener,
-            compression=compression,
-            on_read=lambda done: progress("Checking the map", done, size),
-        )
-        deque(packed.chunks(), maxlen=0)
+        packed = InputFile(source, extract.stat().st_size, 0, lambda: extract.open("rb"), compression=compression)
+        for _ in packed.chunks():
+            progress("Checking the map", 0, None)
     with closing(RegionWriter(draft)) as writer:
         try:
             reader = _Reader(osmium.io.File(str(extract), format), writer, draft.with_name("nodes"))

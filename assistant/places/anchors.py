@@ -17,8 +17,11 @@ from assistant.zone_map import zone_name
 # The kinds of anchor, as the start of a key.
 NAME, LISTED, SOURCE_ID, ACCESS_POINT, SPOT, DETAIL, ROOM = "name:", "list:", "id:", "ap:", "at:", "more:", "room:"
 BRANCH = "branch:"  # a name at one spot; NAME is where a record goes that gives the name alone
+MOVE = "move:"  # from its birth on, the name Home or Work alone means this building
 ALWAYS = -1  # the birth of an anchor that was listed or added by hand: no rebuild retires it
 
+ROLE_KEYS = ("home", "work")  # the names that move with a person
+FORMER = "Former "  # starts the role of a building that such a name has left
 APART_M = 1000  # between branches: more than the coordinates that files give for one building ever scatter
 
 _BSSID = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
@@ -76,10 +79,10 @@ def branch_key(name: str, lat: float, lon: float) -> str:
     return f"{BRANCH}{name_key(name)}\n{lat:.5f},{lon:.5f}"
 
 
-def branches_of(conn: sqlite3.Connection, name: str) -> list[Anchor]:
+def branches_of(conn: sqlite3.Connection, name: str, kind: str = BRANCH) -> list[Anchor]:
     """Oldest first, and the retired ones last."""
     query = f"{_SELECT} WHERE key > ?1 || char(10) AND key < ?1 || char(11) ORDER BY born IS NULL, born, key"
-    return [Anchor(*row) for row in conn.execute(query, [BRANCH + name_key(name)])]
+    return [Anchor(*row) for row in conn.execute(query, [kind + name_key(name)])]
 
 
 def first_near(anchors: Iterable[Anchor], lat: float, lon: float) -> Anchor | None:
@@ -133,17 +136,18 @@ def save_guess(conn: sqlite3.Connection, building: int, type: str | None, known_
     conn.execute("UPDATE buildings SET guessed_type = ?, guessed = ? WHERE id = ?", (type, known_from, building))
 
 
-def save_roles(conn: sqlite3.Connection, holders: dict[str, int | None]) -> None:
-    """Which building is called Home, and which Work, unless the person or a file gives that name to another."""
+def claimants(conn: sqlite3.Connection, role: str) -> set[int]:
+    """The buildings that the person, a list or a file gives this name to."""
+    query = """SELECT building FROM aliases WHERE key = :key
+        UNION SELECT id FROM buildings WHERE lower(own_name) = :key
+        UNION SELECT building FROM anchors WHERE key IN (:name || :key, :listed || :key) AND born IS NOT NULL"""
+    named = conn.execute(query, {"key": name_key(role), "name": NAME, "listed": LISTED})
+    return {id for (id,) in named} | {branch.building for branch in branches_of(conn, role) if branch.born is not None}
+
+
+def save_roles(conn: sqlite3.Connection, roles: dict[int, str]) -> None:
     conn.execute("UPDATE buildings SET role = NULL WHERE role IS NOT NULL")
-    for role, building in holders.items():
-        key = name_key(role)
-        conn.execute(
-            """UPDATE buildings SET role = :role WHERE id = :building
-            AND NOT EXISTS (SELECT 1 FROM aliases WHERE key = :key)
-            AND NOT EXISTS (SELECT 1 FROM anchors WHERE key IN (:name, :listed) AND born IS NOT NULL)""",
-            {"role": role, "key": key, "name": NAME + key, "listed": LISTED + key, "building": building},
-        )
+    conn.executemany("UPDATE buildings SET role = ?2 WHERE id = ?1", roles.items())
 
 
 def zone_at(lat: float | None, lon: float | None) -> str | None:

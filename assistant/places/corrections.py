@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 
 from assistant.errors import AssistantError
-from assistant.places.anchors import LISTED, NAME, describe_buildings, find_anchor, name_key
+from assistant.places.anchors import LISTED, NAME, ROLE_KEYS, describe_buildings, find_anchor, name_key
 from assistant.places.building import Building
 from assistant.places.lists import PlaceLists, save_list
 from assistant.places.places import Places
@@ -116,6 +116,8 @@ def name_in_records(places: Places, name: str) -> str:
             break
     if not find_anchor(places.db.conn, LISTED + name_key(candidate)) and anchor is None:
         save_alias(places.db.conn, building.id, candidate)
+    if candidate != building.name and not building.named:  # or it would be called by that record's name
+        places.db.execute("UPDATE buildings SET own_name = ? WHERE id = ?", (building.name, building.id))
     return candidate
 
 
@@ -123,7 +125,7 @@ def _free_name(places: Places, building: Building, name: str) -> str:
     name = clean_name(name)
     for other in places.called(name):
         # Home and Work move, so a building that has been renamed since has no claim to them.
-        if other == building or other.from_map or name_key(other.name) != name_key(name) in ("home", "work"):
+        if other == building or other.from_map or name_key(other.name) != name_key(name) in ROLE_KEYS:
             continue
         if other.named or not _give_up_role(places.db.conn, other):
             raise AssistantError(

@@ -36,7 +36,7 @@ def bury(places: Places, building: Building, named_spots: Iterable[tuple[str, fl
     chains = {
         name_key(a.name): [branch for branch in branches_of(conn, a.name) if branch.born is not None]
         for a in anchors
-        if a.name and a.key.startswith(BRANCH)
+        if a.name and a.key.startswith((BRANCH, NAME))
     }
     spots = {
         (lat, lon)

@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator
 from assistant.geometry import metres
 from assistant.places.anchors import (
     ACCESS_POINT,
+    APART_M,
     BRANCH,
     DETAIL,
     LISTED,
+    MOVE,
     NAME,
+    ROLE_KEYS,
     ROOM,
     SOURCE_ID,
     SPOT,
@@ -52,20 +55,21 @@ class Locator:
         self.listed_room = listed_rooms
         self._live: dict[str, Anchor] = {}
         self._branches: dict[str, list[Anchor]] = {}
+        self._moves: dict[str, list[Anchor]] = {}
         self._rooms: dict[tuple[int, str], int] = {}
         self._changed: set[int] = set()
         self.vicinity = Vicinity(conn, since, self._is_live, write=write)
 
     def by_name(self, time: int, name: str, label: str | None, lat: float | None, lon: float | None) -> int:
         key = NAME + name_key(name)
-        anchor = self._get(key) or self._bear(
+        anchor = self._named(name) or self._bear(
             Anchor(key, NOWHERE, time, name, label, lat, lon),
             lambda: self._called(name) or self._unclaimed_near(lat, lon, NAME, name),
         )
         return self._complete(anchor, time, label, lat, lon)
 
     def by_name_and_position(self, time: int, name: str, label: str | None, lat: float, lon: float) -> int:
-        """One name at spots far apart is several buildings. The name alone means the first."""
+        """One name at spots far apart is several buildings. The name alone means the first, unless it moves."""
         key = name_key(name)
         if key not in self._branches:
             self._branches[key] = list(filter(self._is_live, branches_of(self._conn, name)))
@@ -76,7 +80,15 @@ class Locator:
             self._branches[key].append(branch)
             if not self._get(NAME + key):
                 self._bear(Anchor(NAME + key, branch.building, time, name))
+        if key in ROLE_KEYS and self.known_name(name) != branch.building:
+            move = Anchor(f"{MOVE}{key}\n{time}", branch.building, time, lat=branch.lat, lon=branch.lon)
+            self._moves[key].append(self._bear(move))
         return self._complete(branch, time, label, None, None)
+
+    def beyond_region(self, time: int, name: str, lat: float, lon: float, distance_m: float) -> int:
+        """For a fix with a region's name, this far from its building. A campus may be so large; a home has moved."""
+        has_moved = name_key(name) in ROLE_KEYS and distance_m > APART_M
+        return self.by_name_and_position(time, name, None, lat, lon) if has_moved else NOWHERE
 
     def by_source_id(
         self, time: int, source_id: str, name: str | None, label: str | None, lat: float | None, lon: float | None
@@ -116,7 +128,7 @@ class Locator:
         return anchor.building if anchor else NOWHERE
 
     def known_name(self, name: str) -> int:
-        anchor = self._get(NAME + name_key(name))
+        anchor = self._named(name)
         return anchor.building if anchor else NOWHERE
 
     def known_access_point(self, access_point: str) -> int:
@@ -174,6 +186,11 @@ class Locator:
         if key not in self._live and (anchor := find_anchor(self._conn, key)) and self._is_live(anchor):
             self._live[key] = anchor
         return self._live.get(key)
+
+    def _named(self, name: str) -> Anchor | None:
+        if (key := name_key(name)) in ROLE_KEYS and key not in self._moves:
+            self._moves[key] = list(filter(self._is_live, branches_of(self._conn, name, MOVE)))
+        return moves[-1] if (moves := self._moves.get(key)) else self._get(NAME + key)
 
     def _bear(self, anchor: Anchor, choose: Callable[[], int] = lambda: NOWHERE) -> Anchor:
         stored = find_anchor(self._conn, anchor.key)

@@ -4,7 +4,7 @@ from sqlite_utils import Database
 
 from assistant.maps.found import MapPlace
 from assistant.maps.maps import Maps
-from assistant.places.anchors import name_key
+from assistant.places.anchors import ROLE_KEYS, name_key
 from assistant.places.building import Building
 from assistant.store.profile import Profile
 
@@ -31,7 +31,7 @@ class MapNames:
             WHERE (given_name IS NULL OR mapped IS NOT NULL) AND mapped IS NOT {_STAMP}"""
         for id, lat, lon, stamp in self._conn.execute(query, {"revision": revision}).fetchall():
             venue, address = (None, None) if lat is None else self._maps.name_of(lat, lon)
-            if venue and name_key(venue.name) in ("home", "work"):  # a bar, say, and not theirs
+            if venue and name_key(venue.name) in ROLE_KEYS:  # a bar, say, and not theirs
                 venue = None
             self._conn.execute(
                 "UPDATE buildings SET map_venue = ?, map_type = ?, map_address = ?, mapped = ? WHERE id = ?",

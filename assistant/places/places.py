@@ -12,7 +12,7 @@ from typing import TypeVar
 from sqlite_utils import Database
 
 from assistant.errors import AssistantError
-from assistant.places.anchors import name_key
+from assistant.places.anchors import FORMER, ROLE_KEYS, name_key
 from assistant.places.building import Building
 from assistant.store.database import snapshot
 from assistant.store.memo import Memo
@@ -142,6 +142,8 @@ class Places:
                 UNION SELECT id, coalesce(made_up_name, 'Place ' || id) FROM buildings
                 WHERE coalesce(own_name, given_name, role) IS NULL AND coalesce(map_venue, map_address) IS NOT NULL"""
             )
+            for building, role in self._conn.execute("SELECT id, role FROM buildings WHERE role IS NOT NULL"):
+                names[building] = [name for name in names[building] if FORMER + name_key(name) != role]
             return [(each, _others(each, names[each.id]) if each.id in names else ()) for each in self._in_use()]
 
     def _in_use(self) -> list[Building]:
@@ -180,7 +182,7 @@ def _building(
     # Someone who sleeps over a shop does not live in it.
     venue = None if _type("", own_type, label, guess) == "residence" else map_venue
     mapped = None if given or role else venue or map_address
-    name = given or role or mapped or made_up
+    name = role if role and role == FORMER + name_key(given or "") else given or role or mapped or made_up
     return Building(id, name, kind, None if own_type else label, lat, lon, bool(given), bool(mapped))
 
 
@@ -189,7 +191,7 @@ def _type(name: str, own_type: str | None, label: str | None, guess: str | None)
         return own_type
     if (kind := type_of(label)) != "unknown":
         return kind
-    return type_of(name) if name.casefold() in ("home", "work") else guess or "unknown"
+    return type_of(name) if name.casefold() in ROLE_KEYS else guess or "unknown"
 
 
 def _others(building: Building, names: list[str]) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ YEARS = range(1971, 2200)  # that the store takes
 EARLIEST, LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (YEARS.start, YEARS.stop))
 
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_SAME_YEAR_DAYS = 275
 _LONGEST_TIME = 100  # characters
 _ZONE_NAME = re.compile(r"[A-Z][\w+-]{1,30}(/[A-Z][\w+-]{1,30}){0,2}", re.ASCII)
 _OFFSET = r"(?:utc|gmt)?([+-])(0\d|1[0-4]|\d(?!\d))(?::?([0-5]\d))?"  # -240 could be minutes
@@ -110,6 +111,7 @@ def parse_time(text: str, now: datetime, zone: tzinfo) -> datetime:
 
 def _parse_words(text: str, now: datetime) -> datetime:
     from dateutil import parser
+    from dateutil.relativedelta import relativedelta
 
     words = " ".join(text.casefold().split())
     if words == "now":
@@ -132,6 +134,10 @@ def _parse_words(text: str, now: datetime) -> datetime:
         year_first = re.match(r"\d{4}\D", words)
         if not year_first and moment != parser.parse(words, default=day, dayfirst=True):
             raise AssistantError(f"{text!r} could have the day or the month first. Write it as YYYY-MM-DD.")
+        # Around New Year, a date with no year is the one just gone or just coming.
+        days_off = (moment.date() - day.date()).days
+        if abs(days_off) > _SAME_YEAR_DAYS:
+            moment = parser.parse(words, default=day + relativedelta(years=1 if days_off < 0 else -1))
     except (ValueError, ArithmeticError):
         raise AssistantError(f"{text!r} is not a time. Try 14:00, tomorrow 9:30 or 2026-05-14T14:00.") from None
     return moment

@@ -34,6 +34,8 @@ def keeps_alarms(event: Event) -> bool:
 def reminder_due(s: Situation, event: Event) -> datetime:
     """An alarm that it keeps, if that is only a little earlier, so that the two are one alert."""
     due = event.start - s.settings.reminder_minutes * MINUTE
+    if keeps_alarms(event):  # No `leave` will come, and ten minutes are of no use for a flight.
+        due -= margin_for(event, s.margins)
     return min([due, *(at for at in event.alarms if keeps_alarms(event) and at >= due - ALARM_NEARBY)])
 
 
@@ -82,13 +84,12 @@ def leave_alert(s: Situation, departure: Departure, id: str, follows: str | None
 def reminder_alert(s: Situation, event: Event, id: str, follows: str | None = None) -> Alert:
     quiet = follows is None and why_quiet(s, event)
     elsewhere = stays_away(s, event)
-    text, link = wording.starts(s, replace(event, venue="online") if elsewhere and event.link else event), event
+    link = replace(event, venue="online") if elsewhere and event.link else event
+    text = wording.starts(s, link)
     if quiet:
         text += f" {quiet}, so this is only a note."
-    elif elsewhere and event.link:
-        link = replace(event, venue="online")
     elif elsewhere and event.building:
-        text += f" You are not expected at {wording.short(event.building.name)} today."
+        text += "" if event.link else f" You are not expected at {wording.short(event.building.name)} today."
     elif has_place(event) and is_there(s, event):
         text += "" if event.building and s.lookups.is_desk(event.building, s.now) else " You are already there."
         link = replace(event, link=None)

@@ -18,10 +18,10 @@ from assistant.forecasts.forecast import SLOT
 
 # In order of importance: each rule sees what those before it said, and the first use up the day's suggestions.
 RULES: tuple[Callable[[Situation], Verdicts], ...] = (
+    unplaced,
     brief,
     leave,
     reminder,
-    unplaced,
     new_room,
     snooze,
     follow_up,

@@ -19,13 +19,14 @@ from assistant.forecasts.forecast import Forecast, NextVisit
 from assistant.forecasts.routines import Routine
 from assistant.history.stay import Position
 from assistant.places.building import Building
-from assistant.times import clock_time, in_zone, seconds
+from assistant.times import HOUR_S, clock_time, in_zone, seconds
 
 if TYPE_CHECKING:
     from assistant.store.settings import AlertSettings, Settings
 
 MINUTE = timedelta(minutes=1)
 LONGEST_SLEEP = timedelta(hours=1)  # between looks at someone for whom no rule has named a moment
+HALF_DAY_S = 3 * HOUR_S
 WORKPLACES = ("office", "education")
 
 # What a rule yields: an alert that is due, or a moment at which it wants to be asked again.
@@ -92,7 +93,9 @@ class Situation:
         return not self.quiet_hours and said < self.settings.suggestions_per_day
 
     def days_off(self, day: date) -> list[Label]:
-        return [label for label in self.lookups.labels(day, self.now) if self.lookups.means_off(label, self.now)]
+        """Half a day counts. A shorter time out of office is an appointment, or is kept free for a routine."""
+        labels = (label for label in self.lookups.labels(day, self.now) if label.end - label.start >= HALF_DAY_S)
+        return [label for label in labels if self.lookups.means_off(label, self.now)]
 
     def holiday(self, day: date) -> str | None:
         """A national holiday that they may be taking, as nothing says what kind of day it is."""
@@ -109,7 +112,9 @@ class Situation:
         return [
             (routine, arrives)
             for routine, arrives in timed
-            if routine.tell != "never" and not any(label.start <= seconds(arrives) < label.end for label in off)
+            if routine.tell != "never"
+            and not routine.booked
+            and not any(label.start <= seconds(arrives) < label.end for label in off)
         ]
 
     def day_off_for(self, event: Event) -> Label | None:

@@ -40,7 +40,7 @@ def place(event: Event) -> str:
     """Its building and room where they are known by name, else the venue, street or room that it names."""
     building = event.building
     if building is None or not building.named:
-        return short(event.place or (building.name if building else ""))
+        return short(event.place or (building.name if building and not building.is_nameless else ""))
     name = with_room(building.name, event.room)
     return " or ".join(map(short, (name, *event.other_locations[:MOST_HALLS])))
 
@@ -92,12 +92,7 @@ def _trip(s: Situation, departure: Departure) -> str:
     if departure.trip.basis == "default" or departure.basis == "unknown":
         return f"That allows {takes}, as the travel time is not known."
     # A made-up name means nothing to someone who is standing there.
-    known = departure.origin and (
-        departure.origin.named
-        or departure.origin.from_map
-        or departure.origin.type != "unknown"
-        or departure.basis != "position"
-    )
+    known = departure.origin and not (departure.origin.is_nameless and departure.basis == "position")
     origin = short(departure.origin.name) if departure.origin and known else "here"
     if departure.previous:
         origin = f"{title(departure.previous)}, which ends at {s.clock(departure.previous.end)}"

@@ -193,10 +193,18 @@ class Calendars:
         before = min(seconds(event.start), seconds(at or self._clock()))
         went = []
         for entry in timetable.earlier("series", event.series, before, ATTENDANCE_KEPT):
+            answer = None
             if building := linker.link(entry).building:
                 answer = linker.presence.attended(building.id, entry.start, entry.end)
-                # They may have joined a hybrid meeting from anywhere.
-                went.append(answer or (None if any(copy.online for copy in entry.copies) else answer))
+            elif event.lat is not None and (visit := linker.presence.visit_during(entry.start, entry.end)):
+                answer = None if visit.on_purpose else False  # It is on the map, and they stayed where they were.
+            # They may have joined a hybrid meeting from anywhere, and what they miss on leave they have not given up.
+            if answer is False and (
+                any(copy.online for copy in entry.copies)
+                or any(label.off for label in self.labels(instant(entry.start), instant(entry.start + 1), at=at))
+            ):
+                continue
+            went.append(answer)
         return [answer for answer in went if answer is not None]
 
     def unlinked(self) -> list[tuple[str, int]]:

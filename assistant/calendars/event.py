@@ -47,8 +47,7 @@ class Event:
     @property
     def known_building(self) -> Building | None:
         """Its building, unless the event's own words say more than that one's made-up name."""
-        made_up = self.building and self.building.wants_name and not self.building.from_map
-        return None if made_up and self.place else self.building
+        return None if self.building and self.building.is_nameless and self.place else self.building
 
 
 class Suggestion(NamedTuple):

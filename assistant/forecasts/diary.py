@@ -109,6 +109,12 @@ class Diary:
         visits = self._visits_by_day.get(day, ())
         return {visit.building for visit in visits if visit.start < start + last_s and visit.end > start + first_s}
 
+    def was_for_an_event(self, visit: Visit) -> bool:
+        start = instant(midnight(visit.day, self.zone) + visit.start % DAY_S)
+        events = self._calendars.events(start, start + timedelta(seconds=visit.end - visit.start), at=self._at)
+        own = (event for event in events if not (event.public or event.all_day) and event.shown_as == "busy")
+        return any(event.building and event.building.id == visit.building for event in own)
+
     def regular_labels(self) -> Iterator[tuple[str, list[date]]]:
         """Each one's title, and its days, latest first."""
         found = {label.key: label for labels in self._labels_by_day.values() for label in labels}

@@ -11,14 +11,14 @@ import numpy as np
 from assistant.calendars.calendars import Calendars
 from assistant.errors import AssistantError, NoHistoryError
 from assistant.forecasts.adapters import Adapters
-from assistant.forecasts.appointments import with_appointment
-from assistant.forecasts.forecast import Explanation, Forecast, LikelyPlace, NextVisit, Slot
+from assistant.forecasts.appointments import with_appointment, with_new_addresses
+from assistant.forecasts.forecast import Explanation, Forecast, LikelyPlace, NextVisit, Reason, Slot
 from assistant.forecasts.global_models import GlobalModels
 from assistant.forecasts.reasons import Reasons, attended, worth_explaining
 from assistant.forecasts.subjects import Subjects, is_sparse
 from assistant.history.history import History
 from assistant.places.places import Places
-from assistant.times import Clock, seconds
+from assistant.times import Clock, instant, seconds
 from global_model.adapter import Adapter
 from global_model.deepmove.sparse import usual_rooms
 from global_model.place_types import PLACE_TYPES
@@ -55,8 +55,10 @@ class Forecaster:
         self._places, self._history, self._calendars, self._subjects = places, history, calendars, subjects
         self._models, self._adapters, self._clock = models, adapters, clock
 
-    def forecast(self, at: datetime | None = None, *, hours: float = 24, adapter: bool = True) -> Forecast:
-        """Slots from `at` rounded down, as known at `at`."""
+    def forecast(
+        self, at: datetime | None = None, *, hours: float = 24, adapter: bool = True, addresses: bool = False
+    ) -> Forecast:
+        """Slots from `at` rounded down, as known at `at`. `addresses` adds appointments that are at no place yet."""
         if not 0 < hours <= MOST_HOURS:
             raise AssistantError(f"A forecast covers more than 0 and at most {MOST_HOURS} hours, not {hours:g}.")
         asked = self.ask(at, adapter=adapter, ahead=timedelta(days=math.ceil(hours / 24)))
@@ -66,7 +68,7 @@ class Forecaster:
             slots += self._named(day, asked.predictor.slots(day, min(count - first, SLOTS_PER_DAY), asked.adapter))
         return Forecast(
             at=datetime.fromtimestamp(question.at, question.zone),
-            slots=tuple(slots),
+            slots=tuple(self._with_new_addresses(question, slots) if addresses else slots),
             model=asked.predictor.preset.model,
             personalised=asked.adapter is not None,
             last_seen=datetime.fromtimestamp(question.subject.trajectory.end[-1], question.zone),
@@ -114,7 +116,11 @@ class Forecaster:
         effects = asked.predictor.effects(day, index, [building.id for building in places], asked.adapter)
         reasons = Reasons(self._history, self._calendars, asked.question, target)
         visits = attended(self._history, *asked.predictor.attention(day, index, asked.adapter), list(places), at)
-        return Explanation(at, target, tuple(map(reasons.of, places, places.values(), effects)), visits)
+        found = list(map(reasons.of, places, places.values(), effects))
+        if (booked := self._with_new_addresses(asked.question, [slot])[0]) is not slot:
+            found = [replace(reason, p=reason.p * (1 - booked.p)) for reason in found]
+            found.insert(0, Reason(booked.building, booked.p, None, ("Your calendar has an event there.",)))
+        return Explanation(at, target, tuple(found), visits)
 
     def visit_odds(
         self, at: datetime | None, arriving: datetime | None, adapter: bool = True
@@ -138,6 +144,10 @@ class Forecaster:
         own, notice = self._adapters.serving(base, at) if adapter else (None, None)
         question = Question(self._subjects.with_site_keys(subject, base.preset), seconds(at), self._history.zone(at))
         return Asked(question, predictor(base), own, notice)
+
+    def _with_new_addresses(self, question: Question, slots: list[Slot]) -> list[Slot]:
+        last_seen = instant(int(question.subject.trajectory.end[-1]))
+        return with_new_addresses(slots, self._calendars, instant(question.at), last_seen)
 
     def _no_history(self) -> NoHistoryError:
         if span := self._history.span():

@@ -46,6 +46,7 @@ class Routine:
     habit: Habit
     firm: bool  # kept so well, and so punctually, that being late for it is worth a word
     tell: Tell = "late"
+    booked: bool = False  # they go for an event, so the calendar says on which days
 
     @property
     def series(self) -> str:
@@ -95,6 +96,7 @@ class Routines:
             ]
             by_weekday = [[day for day in diary.ordinary_days if day.weekday() == number] for number in range(7)]
             usual = [n for n, days in enumerate(by_weekday) if self._routine(diary, visits, days, "")]
+            usual = usual or [0, 1, 2, 3, 4]  # in the first weeks, no one weekday has come often enough
             kinds.append((_weekdays(usual), [day for day in diary.ordinary_days if day.weekday() in usual]))
             kinds.sort(key=lambda kind: -len(visits.keys() & kind[1]))
             if best := next(filter(None, (self._routine(diary, visits, days, kind) for kind, days in kinds)), None):
@@ -173,6 +175,7 @@ class Routines:
             habit=Habit(sum(went), len(went), kind),
             firm=len(left) > ENOUGH_DAYS and went[0] and sum(went) >= NEARLY_ALWAYS * len(went) and spread <= PUNCTUAL,
             tell=choice.tell if choice else "late",
+            booked=building.id not in diary.desks and all(diary.was_for_an_event(visit) for visit in kept[:3]),
         )
 
     def _record(self, diary: Diary, visits: dict[date, Visit], like: Sequence[date], arrives: time) -> list[bool]:

@@ -25,6 +25,16 @@ class Building:
         return not self.named and self.type != "residence" and self.name != "Work"
 
     @property
+    def is_nameless(self) -> bool:
+        """It has only a code, such as Place K7M2."""
+        return not (self.named or self.from_map or self.name in ("Home", "Work"))
+
+    @property
+    def kind(self) -> str:
+        """Its type as people are shown it; empty if that is not known."""
+        return self.label or self.type.replace("unknown", "")
+
+    @property
     def map_link(self) -> str | None:
         if self.lat is None or self.lon is None:
             return None

@@ -26,6 +26,19 @@ def test_words_and_zones_in_a_typed_time(typed, meant):
     assert parse_time(typed, NOW, ZONE).isoformat(timespec="minutes") == meant
 
 
+@pytest.mark.parametrize(
+    ("today", "typed", "meant"),
+    [
+        ("2027-01-02", "dec 14", "2026-12-14"),
+        ("2026-12-20", "5 January 9:00", "2027-01-05"),
+        ("2027-01-02", "14 Dec 2027", "2027-12-14"),
+        ("2027-01-02", "21 Aug", "2027-08-21"),
+    ],
+)
+def test_a_date_with_no_year_reaches_across_new_year(today, typed, meant):
+    assert f"{parse_time(typed, datetime.fromisoformat(today).replace(tzinfo=ZONE), ZONE):%F}" == meant
+
+
 @pytest.mark.parametrize("typed", ["friday 9", "9:00-10:00", "2 hours", "30 min", "1:" * 5000])
 def test_what_could_mean_another_time_is_refused(typed):
     with pytest.raises(AssistantError, match="not a time"):

@@ -82,7 +82,7 @@ class FixedForecaster:
     def __init__(self, person):
         self.person = person
 
-    def forecast(self, at=None, *, hours=24, adapter=True):
+    def forecast(self, at=None, *, hours=24, adapter=True, addresses=False):
         at = (at or self.person.now()).astimezone(ZONE)
         if not (position := self.person.history.position(at)):
             raise NoHistoryError("No history.")

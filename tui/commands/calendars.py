@@ -296,7 +296,7 @@ def _where(event: Event) -> str:
     from assistant import with_room
 
     if event.venue == "online":
-        return f"online {event.link or ''}".strip()
+        return "online"
     building = event.known_building
     if building is None:
         where = event.place or ("" if event.lat is None else f"{event.lat:.4f}, {event.lon:.4f}")

@@ -43,7 +43,8 @@ def forecast(ats: tuple[str, ...], hours: int, no_adapter: bool, user: str | Non
     reaches 30%.
     """
     person = open_person(user)
-    answers = [person.forecaster.forecast(at, hours=hours, adapter=not no_adapter) for at in _moments(person, ats)]
+    ask = partial(person.forecaster.forecast, hours=hours, adapter=not no_adapter, addresses=True)
+    answers = [ask(at) for at in _moments(person, ats)]
     _print_all(person, answers, _forecast_json if as_json else None, print_forecast)
 
 
@@ -120,7 +121,8 @@ def _print_visit(answer: NextVisit, face: ClockFace, *, time_given: bool) -> Non
     print_table(["Place", "", ">Chance"], rows, f"Next after {day_name(answer.at)} {face.time(answer.at)}")
     if not time_given:
         early, late = (face.moment(moment, answer.at) for moment in answer.arrives_between)
-        say(f"Arriving around {face.moment(answer.arrives, answer.at)}; half the time between {early} and {late}.")
+        when = f"Arriving around {face.moment(answer.arrives, answer.at)}; half the time between {early} and {late}."
+        say(when if answer.is_timed else "There is no telling when. `wherenext forecast` goes hour by hour.")
     if answer.type != "unknown":
         say(f"Likeliest kind of place: {answer.type}.")
 

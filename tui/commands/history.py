@@ -171,7 +171,7 @@ def stays(start: str | None, end: str | None, at: str | None, user: str | None, 
             duration(stay.end - stay.start) if stay.end else "check-in",
             stay.building.name,
             stay.room,
-            stay.building.label or stay.building.type.replace("unknown", ""),
+            stay.building.kind,
         )
         for stay in shown
     ]

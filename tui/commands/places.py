@@ -45,7 +45,10 @@ def places(context: click.Context, unvisited: bool, user: str | None, as_json: b
 @json_option
 def list_places(unvisited: bool, user: str | None, as_json: bool) -> None:
     """List places, most used first."""
-    summaries = _person(user).places.all(unvisited=unvisited)
+    from tui.visits import recent_visits, usual_times
+
+    person = _person(user)
+    summaries = person.places.all(unvisited=unvisited)
     if as_json:
         for place in summaries:
             print_json(_place_line(place))
@@ -53,21 +56,23 @@ def list_places(unvisited: bool, user: str | None, as_json: bool) -> None:
     if not summaries:
         say("No places yet. They come from `wherenext import FILE` or `wherenext here PLACE`.")
         return
+    face = ClockFace.of(person)
+    usually = {building: usual_times(visits, face) for building, visits in recent_visits(person).items() if visits[1:]}
     rows = [
         (
             f"#{place.building.id}",
             place.building.name,
-            place.building.label or place.building.type.replace("unknown", ""),
+            place.building.kind,
             place.visits,
             f"{place.hours:,.0f}",
             place.last_seen and day_name(place.last_seen),
-            None if place.building.lat is None else f"{place.building.lat:.4f}, {place.building.lon:.4f}",
+            usually.get(place.building),
             ", ".join(place.rooms[:ROOMS_ON_SCREEN]) + (", …" if len(place.rooms) > ROOMS_ON_SCREEN else ""),
             ", ".join(place.aliases),
         )
         for place in summaries
     ]
-    columns = (">Id", "Building", "Type", ">Visits", ">Hours", "Last seen", "Position", "Rooms", "Also called")
+    columns = (">Id", "Building", "Type", ">Visits", ">Hours", "Last seen", "Usually", "Rooms", "Also called")
     print_filled(columns, rows)
     if any(place.building.from_map for place in summaries):
         say(f"{MAP_CREDIT}.")
@@ -99,7 +104,7 @@ def show(place: str, user: str | None, as_json: bool) -> None:
         return
     coming = next((event for event in events if event.start >= now), None)
     facts = {
-        "Type": building.label or building.type,
+        "Type": building.kind,
         "Also called": ", ".join(summary.aliases),
         "Visits": f"{summary.visits:,}, {count(round(summary.hours), 'hour')} in all" if seen else "none yet",
         "Usually": usually,

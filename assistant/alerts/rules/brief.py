@@ -104,7 +104,7 @@ def _news_of_the_day(s: Situation, today: date, *, silenced: bool, meetings: boo
 
 def _entry(s: Situation, event: Event) -> str:
     text = f"{wording.marked_title(event)} at {s.clock(event.start)}{wording.where(event)}"
-    if is_unplaced(event):
+    if is_unplaced(event) and event.start > s.now:
         return f"{text}, a place I do not know"
     departure = departure_to_announce(s, event) if event.start > s.now else None
     return f"{text}, leave by about {s.clock(departure.leave_at)}" if departure and departure.leave_at > s.now else text

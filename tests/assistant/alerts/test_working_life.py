@@ -408,3 +408,68 @@ def test_forgetting_takes_the_time_away_that_is_over(newcomer):
     assert [(first - TODAY).days for first, _ in days_off.coming(TODAY - 99 * day)] == [-20, 5]
     newcomer.person.history.forget()
     assert [(first - TODAY).days for first, _ in days_off.coming(TODAY - 99 * day)] == [5]
+
+
+def test_time_kept_free_for_the_school_run_is_no_day_off(worker):
+    worker.configure(brief=True)
+    block = event("Private", at("15:00", -70), 45, "", DAILY, "X-MICROSOFT-CDO-BUSYSTATUS:OOF")
+    alerts = today(worker, all_day(HOME, 0, 1, FREE), block, event("Review", "15:00", 30, "https://zoom.us/j/9"))
+    brief, clash = alerts[:2]
+    assert brief.text.startswith("Today: Review") and "You usually leave for School" in clash.text
+
+
+@pytest.mark.parametrize(("until", "late"), [("20261005T235959Z", 0), ("20260901T000000Z", 1)])
+def test_a_class_that_is_off_today_is_no_routine_to_be_late_for(worker, until, late):
+    lessons = event("Lesson", at("15:15", -70), 15, "School", f"{DAILY};UNTIL={until}")
+    assert len(said(today(worker, all_day(HOME, 0, 1, FREE), lessons, stays=[ALL_DAY_AT_HOME]), "routine")) == late
+
+
+def test_a_routine_of_the_first_two_weeks_is_listed(newcomer):
+    newcomer.stays(*HOME_DAY, days=[-8, -7, -6, -5, -4, -1])
+    assert [(each.name, each.habit.days) for each in newcomer.person.routines.all()] == [("School", "weekdays")]
+
+
+@pytest.mark.parametrize(("location", "lines"), [("Gallery", []), ("The Barn", ["GEO:43.63;-72.30"])])
+@pytest.mark.parametrize(("leave", "kinds"), [([], []), ([all_day("Vacation", -22, 20)], ["leave"])])
+def test_a_series_that_they_never_go_to_falls_quiet_unless_they_were_on_leave(worker, location, lines, leave, kinds):
+    poker = event("Poker", at("20:00", -21), 120, location, "RRULE:FREQ=WEEKLY", *lines)
+    assert [alert.kind for alert in today(worker, poker, *leave) if alert.title == "Poker"] == kinds
+
+
+def test_a_quiet_hybrid_meeting_that_is_called_online_offers_no_other_way(worker):
+    today(worker, all_day(HOME, 0, 1, FREE), all_day("Vacation", 0))
+    [planning] = (alert for alert in worker.alerts.replay(at("00:00"), at("12:00")) if alert.title == "Planning")
+    assert "11:00 online." in planning.text and planning.text.endswith(f"note. Join: {LINK}")
+
+
+def test_a_flight_from_an_unknown_airport_is_said_once_the_evening_before_and_then_in_time(newcomer):
+    newcomer.configure(brief=True)
+    newcomer.calendar(event("Flight to Oslo", "07:15", 130, "Baltimore BWI"))
+    alerts = newcomer.alerts.replay(at("00:00", -1), at("07:20"))
+    assert said(alerts) == [("19:30", "reminder"), ("05:05", "reminder")]
+
+
+def test_an_appointment_at_a_new_address_is_in_the_forecast_and_comes_next(worker, cli):
+    haircut = event("Haircut", "11:00", 60, "The Barber", "GEO:43.63;-72.30")
+    worker.calendar(*LABELS, all_day(HOME, 0, 1, FREE), haircut)
+    worker.stays(("Home", "00:00", "09:00"))
+    when = "--at", "2026-10-06 09:00"
+    slots = json.loads(cli("forecast", "--json", *when).stdout)["slots"]
+    assert [slot["start"][11:16] for slot in slots if slot["building"] == "The Barber"][::3] == ["11:00", "11:45"]
+    assert all(slot["p"] + slot["p_new"] + sum(each["p"] for each in slot["alternatives"]) < 1.001 for slot in slots)
+    assert "\nThe Barber  90%" in cli("explain", "11:30", *when).stdout
+    assert "Arriving around 10:55" in cli("next", *when).stdout
+
+
+def test_a_place_with_no_name_is_not_called_by_its_code(newcomer):
+    for day in (-21, -14, -7, 0):
+        for start, minutes, lat in (
+            ("06:00", 700, 43.70),
+            ("18:00", 60 * bool(day), 43.72),
+            ("19:30", 240 * bool(day), 43.70),
+        ):
+            for minute in range(0, minutes, 10):
+                newcomer.fix(at(start, day) + minute * MINUTE, lat, -72.3)
+    newcomer.calendar(event("Yoga", at("18:00", -21), 60, "", "RRULE:FREQ=WEEKLY"))
+    [leave] = newcomer.alerts.replay(at("17:00"), at("18:00"))
+    assert "for Yoga at 18:00. It" in leave.text and "Place" not in leave.text

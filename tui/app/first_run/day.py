@@ -23,7 +23,7 @@ def first_day(person: Person) -> Content:
     rows: list[tuple[datetime, int, str, Content, str]] = []
     note = " A forecast needs some history: `i` imports it."
     with suppress(NoHistoryError):
-        forecast = person.forecaster.forecast(hours=(end.timestamp() - now.timestamp()) / 3600 + 0.25)
+        forecast = person.forecaster.forecast(hours=(end.timestamp() - now.timestamp()) / 3600 + 0.25, addresses=True)
         note = f" Your history ends {ago(forecast.at - forecast.last_seen)}."
         for run in runs_of(slot for slot in forecast.slots if start - timedelta(minutes=15) < slot.start < end):
             if not run.building and len(run.slots) < 3:  # on the way

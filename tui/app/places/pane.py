@@ -196,15 +196,14 @@ def _columns(width: int, name: Content | str, kind: str, visits: str, hours: str
 def _draw_place(place: PlaceSummary, width: int) -> Content:
     building = place.building
     name = line(("▌", place_colour(building)), (building.name, "" if building.named else "italic"))
-    kind = "" if building.type == "unknown" else building.type
-    return _columns(width, name, kind, f"{place.visits:,}", f"{place.hours:.0f}" if place.hours >= 1 else "<1")
+    return _columns(width, name, building.kind, f"{place.visits:,}", f"{place.hours:.0f}" if place.hours >= 1 else "<1")
 
 
 def _describe(place: PlaceSummary, now: datetime) -> Content:
     building, seen = place.building, place.last_seen
     facts = {
         "Last": day_name(seen, year=seen.year != now.year) if seen else "never visited",
-        "Type": building.label or building.type,
+        "Type": building.kind,
         "Rooms": ", ".join(place.rooms),
         "Also": ", ".join(place.aliases),
     }

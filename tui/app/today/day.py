@@ -102,7 +102,7 @@ def _read_outlook(person: Person, day: Day) -> Outlook:
     forecasts, next_visit = [], None
     for origin, ahead in questions:
         with suppress(NoHistoryError):
-            forecasts.append(person.forecaster.forecast(origin, hours=ahead / timedelta(hours=1)))
+            forecasts.append(person.forecaster.forecast(origin, hours=ahead / timedelta(hours=1), addresses=True))
     with suppress(NoHistoryError):
         next_visit = person.forecaster.next_visit(now)
     clashes = person.alerts.clashes(start, end, at=start if end <= now else now)
@@ -122,9 +122,9 @@ def hits_of(day: Day) -> tuple[int, int]:
 
 
 def is_hit(period: Period) -> bool | None:
-    """None unless the period has a stay, and a forecast that was made before it."""
+    """None unless the period has a stay, and a forecast that was made before it and names one of their places."""
     if period.slot and period.asked and period.stays and period.asked <= period.start:
-        return period.slot.building == period.stays[0].building
+        return period.slot.building == period.stays[0].building if period.slot.building.id else None
     return None
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -101,5 +103,8 @@ class Models:
 
 
 def _in_child(task: Task[Result], home: Path, now: int, progress: Progress) -> tuple[list[Result], dict[Path, str]]:
+    # Python would otherwise walk the 400,000 objects of torch and peft many times as they load, and again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with Population(home, partial(instant, now)) as population:
         return list(task(population, progress)), population.unreadable

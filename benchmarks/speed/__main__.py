@@ -3,6 +3,7 @@ from benchmarks.subcommands import run_subcommand
 SUBCOMMANDS = {
     "everyday": "every command, API call and screen, on small and large stores",
     "khal": "`status` and `agenda` with 10,000 events, beside `khal list`",
+    "loading": "`personalize`, up to its first step",
     "stays": "fixes to stays, beside trackintel",
     "large-import": "a Records.json of 1.5 GB",
     "waits": "how long an alert waits while stays are found again",

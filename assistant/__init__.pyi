@@ -31,7 +31,7 @@ from .maps.found import MAP_CREDIT, WHERE_TO_GET_MAPS, MapPlace
 from .maps.maps import MapStatus
 from .person.importer import ImportReport
 from .person.person import Person
-from .person.population import DEFAULT_NAME
+from .person.population import DEFAULT_NAME, Listed
 from .places.building import PLACE_TYPES, Building, PlaceSummary, room_label, with_room
 from .servers.opening import open_server, secret_wanted
 from .servers.servers import ServerStatus
@@ -102,6 +102,7 @@ __all__ = [
     "HotSpot",
     "ImportReport",
     "InboxItem",
+    "Listed",
     "MapPlace",
     "MapStatus",
     "NextVisit",

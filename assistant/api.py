@@ -25,6 +25,7 @@ class Assistant(Population):
         return super().person(name, create=create)
 
     def after_forgetting(self, name: str) -> None:
+        super().after_forgetting(name)
         self.site_logs.clear_traces(name)
 
     @cached_property

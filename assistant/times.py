@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
+from time import monotonic
 from zoneinfo import ZoneInfo, available_timezones
 
 from assistant.errors import AssistantError
@@ -69,6 +70,12 @@ def days_before(end: int, days: int, zone: tzinfo) -> tuple[int, int]:
 
 def system_zone() -> tzinfo:
     """This computer's zone as it is now; a laptop travels while the service runs."""
+    return _system_zone(os.environ.get("TZ"), int(monotonic()))
+
+
+@lru_cache(maxsize=1)
+def _system_zone(variable: str | None, second: int) -> tzinfo:
+    """Asking takes half a millisecond, and work on everyone asks for each person."""
     import tzlocal
 
     try:

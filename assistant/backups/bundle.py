@@ -16,7 +16,7 @@ from assistant.campus.wifi_logs.site_logs import SiteLogs
 from assistant.errors import AssistantError, DiskFullError, NoHistoryError, store_fault
 from assistant.forecasts.global_models import MODELS, shipped_model
 from assistant.forecasts.probe import answers_of, still_answers
-from assistant.person.person import ORIGIN, Person
+from assistant.person.person import Person
 from assistant.person.population import Population
 from assistant.places.lists import COPIED_LIST
 from assistant.store import schema
@@ -24,6 +24,7 @@ from assistant.store.archive import LATEST_INSTANT, MB, Archive, BadArchiveError
 from assistant.store.database import make_private_folder, transaction
 from assistant.store.folder import erase_store_file, person_name
 from assistant.store.integrity import tables_of
+from assistant.store.profile import ORIGIN
 from assistant.store.scratch import private_file, scratch_folder
 from assistant.times import instant, seconds
 from global_model.checkpoint import Checkpoint

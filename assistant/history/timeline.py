@@ -54,8 +54,15 @@ class Timeline:
 
     def copy_site_list(self) -> None:
         if self.lists.copy_is_stale():
+            if self.lists.changes_bear_on_records():
+                self.mark_stale(0)
             self.lists.make_buildings()
-            self.mark_stale(0)
+
+    def list_can_wait(self) -> bool:
+        """Whether the stays are as they should be, and the site's new buildings will be copied at their next use."""
+        if self.lists.copy_is_stale() and (self.is_long_pass(0) or self.lists.changes_bear_on_records()):
+            return False
+        return self.stale_since() is None
 
     def can_follow_site_list(self) -> bool:
         """Whether it has changed, and is quickly taken in. A long history is left to the `places import` under way."""

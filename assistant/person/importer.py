@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,20 +20,24 @@ from assistant.history.imports import ImportEntry
 from assistant.history.ledger import Batch
 from assistant.history.revising import revise
 from assistant.history.timeline import Timeline
+from assistant.person.newcomers import Newcomers
 from assistant.places.anchors import name_key
 from assistant.places.lists import save_list, save_site_list
 from assistant.progress import Progress, no_progress
 from assistant.records import Fix, ListedPlace, Record, ReportedStay, Skipped
 from assistant.store.database import transaction
 from assistant.store.folder import person_name
+from assistant.store.summaries import MANY
 from assistant.times import LATEST, instant, seconds
 
 if TYPE_CHECKING:
+    from assistant.person.person import Person
     from assistant.person.population import Population
     from assistant.sources.reading import ReadOptions
 
 # Records held in memory. A batch opens the file of each person in it, so it grows with their number.
 BATCH, BATCH_PER_PERSON, LARGEST_BATCH = 20_000, 400, 200_000
+MOST_PACKED = 50 * 2**20  # bytes
 MOST_DOUBTS = 20  # stays that a report names
 OPTED_OUT, EXPIRED = "of someone who has opted out", "older than the retention period"
 SOMEONE_ELSE = "another person's (leave out --user to import everyone)"
@@ -70,6 +75,19 @@ class _Share:
     batch: Batch = field(default_factory=Batch)
     added: int = 0
     written: bool = False
+    packed: list[bytes] = field(default_factory=list)  # earlier batches, in a tenth of the memory
+
+    def pack(self) -> None:
+        if self.batch:
+            self.packed.append(pickle.dumps([list(map(tuple, part)) for part in (self.batch.fixes, self.batch.stays)]))
+            self.batch = Batch()
+
+    def batches(self) -> Iterator[Batch]:
+        """At least one."""
+        for fixes, stays in map(pickle.loads, self.packed):
+            yield Batch(list(map(Fix._make, fixes)), list(map(ReportedStay._make, stays)))
+        if self.batch or not self.packed:
+            yield self.batch
 
 
 class Site(Protocol):
@@ -146,7 +164,10 @@ class Importer:
         for done, name in enumerate(names):
             progress("Updating people", done, len(names))
             apart = _apart(self._population, name, alone=len(names) == 1)
+            can_wait = len(names) >= MANY and not self._population.folder.is_in_use(name)
             with apart, self._population.person(name, create=True) as person:
+                if can_wait and person.is_untouched_by_site_list():
+                    continue
                 if len(names) > 1:
                     person.db.execute(_SYNC_ON_CLOSING)
                 own = partial(_take_list, person.history.timeline, places) if user is not None else lambda: None
@@ -263,7 +284,7 @@ class _Run:
             if held >= limit:
                 limit = min(max(BATCH, BATCH_PER_PERSON * len(self.shares)), LARGEST_BATCH)
                 if held >= limit:
-                    self._flush(last=False)
+                    self._put_by()
                     held = 0
         self._flush(last=True)
 
@@ -286,38 +307,58 @@ class _Run:
         self._routes[named] = share
         return share
 
-    def _flush(self, *, last: bool) -> None:
-        for done, (name, share) in enumerate(self.shares.items()):
-            if last and len(self.shares) > 1:
-                self._progress("Finding stays", done, len(self.shares))
-            if last or share.batch:
-                with _apart(self._population, name, alone=len(self.shares) == 1 and last):
-                    self._write(name, share, last)
-                share.batch = Batch()
+    def _put_by(self) -> None:
+        """Among many people, records wait packed, so that each file is opened seldom."""
+        if len(self.shares) >= MANY and sum(len(part) for s in self.shares.values() for part in s.packed) < MOST_PACKED:
+            for share in self.shares.values():
+                share.pack()
+        else:
+            self._flush(last=False)
 
-    def _write(self, name: str, share: _Share, last: bool) -> None:
-        self._note_ends(share.batch)
-        share.written = True
-        with self._population.person(name, create=True) as person:
-            if not last or len(self.shares) > 1:
-                person.db.execute(_SYNC_ON_CLOSING)
+    def _flush(self, *, last: bool) -> None:
+        population, is_alone = self._population, len(self.shares) == 1
+        with Newcomers(population) as newcomers:
+            for done, (name, share) in enumerate(self.shares.items()):
+                if last and not is_alone:
+                    self._progress("Finding stays", done, len(self.shares))
+                if not (last or share.batch or share.packed):
+                    continue
+                share.written, store = True, partial(self._store, share, last)
+                with _apart(population, name, alone=is_alone and last):
+                    if share.is_new and not is_alone and not self._site.keeps_out(name):
+                        newcomers.work_on(name, store, partial(self._count, share))
+                    else:
+                        with population.person(name, create=True) as person:
+                            self._count(share, store(person))
+        for share in self.shares.values():
+            share.batch, share.packed = Batch(), []
+
+    def _count(self, share: _Share, parts: list[intake.Admitted]) -> None:
+        for admitted in parts:
+            share.added += admitted.added
+            self._duplicates += admitted.duplicates
+            if admitted.hidden:
+                self._skip(intake.HIDDEN, "", admitted.hidden)
+            if zone := admitted.assumed_zone:
+                note = f"Records with no local time and no coordinates were placed in {zone}. --tz changes that."
+                self.notes[note] = None
+
+    def _store(self, share: _Share, last: bool, person: Person) -> list[intake.Admitted]:
+        log, timeline, parts = person.history.imports, person.history.timeline, []
+        if not person.db.conn.in_transaction and (not last or len(self.shares) > 1):
+            person.db.execute(_SYNC_ON_CLOSING)
+        for batch in share.batches():
+            self._note_ends(batch)
             with transaction(person.db):
-                log, timeline = person.history.imports, person.history.timeline
                 import_id = log.open(self._key, self._source)
-                admitted = intake.admit(timeline, share.batch, import_id, self._zone)
+                parts.append(admitted := intake.admit(timeline, batch, import_id, self._zone))
                 if admitted.earliest is not None:
                     timeline.mark_stale(admitted.earliest)
-                share.added += admitted.added
-            if last:
-                revise(timeline, progress=self._progress if len(self.shares) == 1 else no_progress)
-                log.finish(import_id, self._source, share.added)
-                person.calendars.name_places()
-        self._duplicates += admitted.duplicates
-        if admitted.hidden:
-            self._skip(intake.HIDDEN, "", admitted.hidden)
-        if zone := admitted.assumed_zone:
-            note = f"Records with no local time and no coordinates were placed in {zone}. --tz changes that."
-            self.notes[note] = None
+        if last:
+            revise(timeline, progress=self._progress if len(self.shares) == 1 else no_progress)
+            log.finish(import_id, self._source, share.added + sum(admitted.added for admitted in parts))
+            person.calendars.name_places()
+        return parts
 
     def _note_ends(self, batch: Batch) -> None:
         """Keep the first and the last time, each with its offset."""
@@ -328,7 +369,8 @@ class _Run:
 
     def _take_back(self) -> None:
         for name, share in self.shares.items():
-            if not share.written or self._population.folder.person_file(name) in self._population.unreadable:
+            file = self._population.folder.person_file(name)
+            if not (share.written and file.exists()) or file in self._population.unreadable:
                 continue
             with self._population.person(name) as person:
                 log = person.history.imports

@@ -15,7 +15,7 @@ from assistant.places.map_names import MapNames
 from assistant.places.places import Places
 from assistant.store.database import transaction
 from assistant.store.memo import Memo
-from assistant.store.profile import Profile
+from assistant.store.profile import ORIGIN, SITE, Profile
 from assistant.times import parse_time, parse_zone
 
 if TYPE_CHECKING:
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from assistant.places.building import Building
     from assistant.servers.servers import Servers
     from assistant.store.settings import Settings
-
-ORIGIN = "origin"  # in a profile
 
 
 class Person:
@@ -61,7 +59,7 @@ class Person:
     @property
     def is_from_site(self) -> bool:
         """Whether a site's logs brought them, and not a file of their own."""
-        return self.profile.get(ORIGIN) == "site"
+        return self.profile.get(ORIGIN) == SITE
 
     @property
     def may_be_browsed(self) -> bool:
@@ -170,14 +168,19 @@ class Person:
             with transaction(self.db):
                 names.update()
 
+    def is_untouched_by_site_list(self) -> bool:
+        """Whether its changes can wait until `places` is next used. Any event might name a new building."""
+        return not self.db.execute("SELECT 1 FROM calendars").fetchone() and self.history.timeline.list_can_wait()
+
     def _copy_site_list(self) -> None:
-        """For someone who joined the folder with a calendar alone."""
+        """For someone whom its changes did not touch, or who joined the folder with a calendar alone."""
         if self.history.timeline.can_follow_site_list():
             with transaction(self.db):
                 self.history.timeline.catch_up()
 
     def close(self) -> None:
         self.db.close()
+        self._shared.after_closing(self.name)
 
     def __enter__(self) -> Self:
         return self

@@ -4,24 +4,35 @@ import os
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from datetime import datetime
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from assistant.errors import AssistantError, DamagedError, NewerStoreError, store_errors
-from assistant.person.person import ORIGIN, Person
+from assistant.person.person import Person
 from assistant.person.shared import Shared
 from assistant.progress import Progress, no_progress
 from assistant.store import schema
-from assistant.store.database import create_from, open_database, transaction
+from assistant.store.database import open_database
 from assistant.store.folder import person_name
 from assistant.store.integrity import is_whole
-from assistant.store.profile import Profile, name_in
-from assistant.store.scratch import scratch_folder
+from assistant.store.new_files import Blank, as_file, create_files
+from assistant.store.profile import ORIGIN, SITE, Profile
+from assistant.store.stamps import stamp_of
+from assistant.store.summaries import MANY, Summaries, Summary
+from assistant.times import instant
 
 DEFAULT_NAME = "me"
 
 Result = TypeVar("Result")
+
+
+class Listed(NamedTuple):
+    name: str
+    is_from_site: bool
+    fitted: datetime | None  # their latest adapter
+    is_current: bool  # whether one fits the global model in use
 
 
 class Population(Shared):
@@ -32,12 +43,50 @@ class Population(Shared):
 
     def people(self) -> list[str]:
         """Without those whose files cannot be opened, which go in `unreadable`."""
-        names, files = [], self.folder.person_files()
-        for file in files:
-            with self.skipping_unreadable(file):
-                names.append(name_in(file))
-        self._refuse_if_all_unreadable(files)
-        return sorted(filter(None, names))
+        return sorted(summary.name for summary in self._summaries(details=False))
+
+    def listing(self, progress: Progress = no_progress) -> list[Listed]:
+        """Everyone, by name."""
+        listed, serving_id = [], cache(self.global_models.serving_id)
+        for _, name, details in self._summaries(details=True, progress=progress):
+            assert details
+            is_current = any(base == serving_id(model) for model, base, _ in details.adapters)
+            fitted = max((instant(fitted) for *_, fitted in details.adapters), default=None)
+            listed.append(Listed(name, details.origin == SITE, fitted, is_current))
+        return sorted(listed)
+
+    def _summaries(self, *, details: bool, progress: Progress = no_progress) -> Iterator[Summary]:
+        summaries, anyone = Summaries(self.folder), False
+        summaries.take(self._closed)
+        for done, file in enumerate(summaries.stamps):
+            progress("Reading the list", done, len(summaries.stamps))
+            if not (summary := summaries.kept(file, details=details)):
+                with self.skipping_unreadable(Path(file)):
+                    summary = summaries.read(file)
+            if summary:
+                anyone = True
+                yield summary
+        summaries.save()
+        if not anyone:
+            self._refuse_if_all_unreadable(list(map(Path, summaries.stamps)))
+
+    @cached_property
+    def _closed(self) -> dict[str, Summary]:
+        return {}
+
+    def after_closing(self, name: str) -> None:
+        """So that work on everyone leaves the list of them up to date."""
+        file = str(self.folder.person_file(name))
+        self._closed[file] = Summary(stamp_of(file), name)
+
+    def close(self) -> None:
+        if len(closed := self.__dict__.pop("_closed", {})) >= MANY:
+            summaries = Summaries(self.folder)
+            summaries.take(closed)
+            summaries.save()
+        if blank := self.__dict__.pop("_blank", None):
+            blank.close()
+        super().close()
 
     def each(
         self, work: Callable[[Person], Result], task: str = "", progress: Progress = no_progress
@@ -100,10 +149,11 @@ class Population(Shared):
         if not path.exists():
             if not create:
                 raise AssistantError(f"There is nobody called {name!r}. {self._lookalike(name) or self._who_is_here()}")
-            self.make_file(name)
+            with store_errors(path), self.in_memory(name) as new:
+                create_files(path.parent, {path: as_file(new.db)})
         person = Person(self, name, open_database(path, schema.PERSON))
         with store_errors(path), ExitStack() as on_failure:
-            on_failure.callback(person.close)
+            on_failure.callback(person.db.close)
             if person.profile.get("name") is None:
                 person.profile.set("name", name)
             if (stored := person.profile.get("name")) != name:
@@ -111,22 +161,19 @@ class Population(Shared):
             on_failure.pop_all()
         return person
 
-    def make_file(self, name: str, origin: str | None = None) -> None:
-        """As a copy of a blank one, whose tables and listed places take as long to make as a month's stays."""
-        path = self.folder.person_file(name)
-        with store_errors(path):
-            if origin not in self._blanks:
-                with scratch_folder(self.folder.path) as folder:
-                    blank = folder / "blank.db"
-                    with Person(self, "", open_database(blank, schema.PERSON)) as nobody, transaction(nobody.db):
-                        nobody.profile.set(ORIGIN, origin)
-                        nobody.history.timeline.catch_up()
-                    self._blanks[origin] = blank.read_bytes()
-            create_from(path, self._blanks[origin])
+    @contextmanager
+    def in_memory(self, name: str, origin: str | None = None) -> Iterator[Person]:
+        """Someone new, of whom nothing is kept. Do not close them."""
+        with self._blank.filling() as db:
+            person = Person(self, name, db)
+            person.profile.set("name", name)
+            person.profile.set(ORIGIN, origin)
+            yield person
 
     @cached_property
-    def _blanks(self) -> dict[str | None, bytes]:
-        return {}
+    def _blank(self) -> Blank:
+        """With the site's listed places, which take as long to make as a month's stays."""
+        return Blank(schema.PERSON, lambda db: Person(self, "", db).history.timeline.catch_up())
 
     def only_name(self, create: bool) -> str:
         """Who is meant when nobody is named."""

@@ -59,6 +59,10 @@ class Shared:
 
     def after_forgetting(self, name: str) -> None:
         """For the parts above, which may hold something of a person outside their file."""
+        self.folder.summaries_file.unlink(missing_ok=True)
+
+    def after_closing(self, name: str) -> None:
+        """For `Population`, which keeps a list of everyone."""
 
     def after_changing_maps(self, progress: Progress) -> None:
         """For `Population`, which knows whose places they name."""

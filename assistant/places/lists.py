@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from assistant.places.anchors import (
     LISTED,
     NAME,
     Anchor,
+    anchors_of,
     branches_of,
     describe_buildings,
     find_anchor,
@@ -34,6 +36,13 @@ _ACCESS_POINTS = "SELECT name, building, room FROM listed_access_points"
 _LIST_BUILDING = """INSERT INTO listed_buildings (key, name, lat, lon, label) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET"""
 _INTO_ACCESS_POINTS = "INTO listed_access_points (name, building, room) VALUES (?, ?, ?)"
+_CHANGES = """SELECT buildings, access_points FROM list_revision
+    WHERE rowid > (SELECT rowid FROM list_revision WHERE token = ?)"""
+_SEEN = """SELECT access_point FROM fixes WHERE access_point NOT NULL
+    UNION SELECT access_point FROM reported_stays WHERE access_point NOT NULL"""
+_HAS_POSITIONS = """SELECT 1 FROM fixes WHERE lat NOT NULL
+    UNION ALL SELECT 1 FROM reported_stays WHERE coalesce(lat, place_key) NOT NULL LIMIT 1"""
+_ROLES = {"home", "work"}  # a listed building takes such a name from one that was guessed
 
 
 class PlaceLists:
@@ -45,23 +54,44 @@ class PlaceLists:
     def copy_is_stale(self) -> bool:
         return self._site_revision() not in (None, self._profile.get(COPIED_LIST))
 
+    def changes_bear_on_records(self) -> bool:
+        """Whether their stays may differ under the site's list as it is now. In doubt they may."""
+        conn, site = self._db.conn, self._site()
+        changes = site.execute(_CHANGES, [self._profile.get(COPIED_LIST)]).fetchall() if site else []
+        if not changes:  # their copy is of another list altogether
+            return True
+        buildings, access_points = ({key for row in changes for key in json.loads(row[column])} for column in (0, 1))
+        if access_points and any({name.casefold(), radio_key(name)} & access_points for (name,) in conn.execute(_SEEN)):
+            return True
+        if buildings and (buildings & _ROLES or conn.execute(_HAS_POSITIONS).fetchone()):
+            return True
+        # Without positions, a record reaches a building only by an anchor of its own.
+        known = {_building_for(conn, key, anchor) for key, anchor in self._listed(buildings).items()}
+        anchors = (anchor for building in filter(None, known) for anchor in anchors_of(conn, building))
+        return any(not anchor.key.startswith(LISTED) for anchor in anchors)
+
     def make_buildings(self) -> None:
         """One in the person's file for each that is listed. Their stays must then be rebuilt."""
         conn, revision, tombstones = self._db.conn, self._site_revision(), Tombstones(self._db)
+        changed = []
+        for key, anchor in self._listed().items():
+            if not tombstones.hides_key(NAME + key):
+                anchor = anchor._replace(building=_building_for(conn, key, anchor) or new_building(conn))
+                if anchor != find_anchor(conn, anchor.key):
+                    save_anchor(conn, anchor)
+                    changed.append(anchor.building)
+        describe_buildings(conn, changed)
+        self._profile.set(COPIED_LIST, revision)
+
+    def _listed(self, only: set[str] | None = None) -> dict[str, Anchor]:
         listed: dict[str, Anchor] = {}
         for source in reversed(self._sources()):
             for key, name, lat, lon, label in source.execute(_BUILDINGS):
-                before = listed.get(key) or Anchor(LISTED + key, 0, ALWAYS)
-                position = (before.lat, before.lon) if lat is None else (lat, lon)
-                listed[key] = Anchor(before.key, 0, ALWAYS, name, label or before.label, *position)
-        changed = []
-        for key, anchor in listed.items():
-            if not tombstones.hides_key(NAME + key):
-                anchor = anchor._replace(building=_building_for(conn, key, anchor))
-                save_anchor(conn, anchor)
-                changed.append(anchor.building)
-        describe_buildings(conn, changed)
-        self._profile.set(COPIED_LIST, revision)
+                if only is None or key in only:
+                    before = listed.get(key) or Anchor(LISTED + key, 0, ALWAYS)
+                    position = (before.lat, before.lon) if lat is None else (lat, lon)
+                    listed[key] = Anchor(before.key, 0, ALWAYS, name, label or before.label, *position)
+        return listed
 
     def room_of(self, access_point: str) -> tuple[str, str | None] | None:
         """The building and room that a list gives for it."""
@@ -97,7 +127,7 @@ class PlaceLists:
 
     def _site_revision(self) -> str | None:
         site = self._site()
-        return site.execute("SELECT max(token) FROM list_revision").fetchone()[0] if site else None
+        return site.execute("SELECT token, max(rowid) FROM list_revision").fetchone()[0] if site else None
 
 
 def save_list(db: Database, places: Iterable[ListedPlace]) -> None:
@@ -111,17 +141,18 @@ def save_list(db: Database, places: Iterable[ListedPlace]) -> None:
 
 
 def save_site_list(site: Database, places: Iterable[ListedPlace]) -> None:
-    def rows() -> list[list[object]]:
-        return [site.execute(query).fetchall() for query in (_BUILDINGS, _ACCESS_POINTS)]
+    def rows() -> list[set[tuple[str, ...]]]:
+        return [set(site.execute(query)) for query in (_BUILDINGS, _ACCESS_POINTS)]
 
     before = rows()
     save_list(site, places)
-    if rows() != before:
-        site.execute("DELETE FROM list_revision")
-        site.execute("INSERT INTO list_revision (token) VALUES (?)", [secrets.token_hex(8)])
+    changed = [sorted(row[0] for row in new - old) for new, old in zip(rows(), before, strict=True)]
+    if any(changed):
+        query = "INSERT INTO list_revision (token, buildings, access_points) VALUES (?, ?, ?)"
+        site.execute(query, [secrets.token_hex(8), *map(json.dumps, changed)])
 
 
-def _building_for(conn: sqlite3.Connection, key: str, anchor: Anchor) -> int:
+def _building_for(conn: sqlite3.Connection, key: str, anchor: Anchor) -> int | None:
     branch = None
     if anchor.lat is not None and anchor.lon is not None:
         branch = first_near(branches_of(conn, key), anchor.lat, anchor.lon)
@@ -132,4 +163,4 @@ def _building_for(conn: sqlite3.Connection, key: str, anchor: Anchor) -> int:
     if anchor.lat is not None and anchor.lon is not None:
         for building in unclaimed_near(conn, anchor.lat, anchor.lon, NAME, anchor.name):
             return building
-    return new_building(conn)
+    return None

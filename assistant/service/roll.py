@@ -1,12 +1,11 @@
 """Everyone in a data folder, with their files closed, and when each has to be woken."""
 
-import os
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from time import time_ns
 
 from assistant.alerts.alert import Alert
 from assistant.alerts.situation import LONGEST_SLEEP
@@ -17,16 +16,14 @@ from assistant.service.delivery.senders import Senders
 from assistant.service.duties import DUTIES
 from assistant.service.ticker import Ticker
 from assistant.store.profile import name_in
+from assistant.store.stamps import Stamp, is_settled, stamps_in
 from assistant.times import FOREVER, seconds
 
 AFTER_SPEAKING_S, AFTER_FAILING_S, WHILE_DAMAGED_S = 60, 15, 600
 BUSY_MS = 50  # whoever is being written to by another program must not hold up the rest
-SETTLES_S = 2  # a write that is younger may not be committed yet, or may share its time with the next
 JUST_BEGUN, URGENT = timedelta(minutes=5), timedelta(hours=4)
 
 _OF_THE_FOLDER = ("settings", "targets")
-
-Stamp = tuple[tuple[int, int, int], ...]
 
 
 @dataclass(slots=True)
@@ -60,10 +57,10 @@ class Roll:
 
     def scan(self, stopping: Callable[[], bool]) -> None:
         """Notices who has come, gone or changed. It opens only the newcomers."""
-        stamps = _stamps(self._population)
+        began, stamps = time_ns(), stamps_in(self._population.folder)
         for gone in self.sleepers.keys() - stamps.keys():
             self._tell(self.sleepers[gone].label, {})
-        sleepers, settled = {}, time.time_ns() - SETTLES_S * 10**9
+        sleepers = {}
         for file, stamp in stamps.items():
             if stopping():
                 return
@@ -71,8 +68,7 @@ class Roll:
             if stamp != sleeper.stamp:
                 if sleeper.stamp and sleeper.stamp[0][0] != stamp[0][0]:
                     sleeper.cursor = None  # another file has taken its place
-                unsettled = any(settled < written < settled + 2 * SETTLES_S * 10**9 for _, written, _ in stamp)
-                sleeper.stamp, sleeper.changed = (*stamp, (0, 0, 0)) if unsettled else stamp, True
+                sleeper.stamp, sleeper.changed = stamp if is_settled(stamp, began) else (*stamp, (0, 0, 0)), True
             if file not in self.sleepers:
                 self._open(sleeper, self._survey)
         self.sleepers = sleepers
@@ -155,21 +151,3 @@ class Roll:
             fault = describe(error)
         sleeper.wake_at = seconds(population.clock()) + wait_s
         self._tell(sleeper.label, {"service": fault} if fault else {})
-
-
-def _stamps(population: Population) -> dict[str, Stamp]:
-    """By path. A write shows in a file or, while any program holds it open, in its log."""
-    people = {entry.path for entry in population.folder.person_entries()}
-    logs = {str(log) for log in (population.folder.path / "people").glob("*-wal")}
-    stamps = {file: tuple(_stats(file, *({f"{file}-wal"} & logs))) for file in sorted(people)}
-    return {file: stamp for file, stamp in stamps.items() if stamp}
-
-
-def _stats(*paths: str) -> Iterator[tuple[int, int, int]]:
-    for path in paths:
-        try:
-            found = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slow)
-        except FileNotFoundError:
-            return
-        if found.st_size:  # a reader makes an empty log
-            yield found.st_ino, found.st_mtime_ns, found.st_size

@@ -11,7 +11,6 @@ from pathlib import Path
 from sqlite_utils import Database, Migrations
 
 from assistant.errors import DAMAGED, DamagedError, NewerStoreError, StoreError, store_errors
-from assistant.store.folder import erase_store_file
 
 Schema = tuple[Migrations, ...]
 
@@ -42,16 +41,8 @@ def connect(path: Path) -> sqlite3.Connection:
     return conn
 
 
-def create_from(path: Path, content: bytes) -> None:
-    """Makes a store file whole and owner-only, unless another process has just made it."""
-    make_private_folder(path.parent)
-    with _turn_at_making(path):
-        if not path.exists():
-            draft = path.with_name("draft")
-            draft.touch(0o600)
-            draft.write_bytes(content)
-            erase_store_file(path)  # a log left by a deleted file would be read as this one's
-            draft.replace(path)
+def owner_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def make_private_folder(path: Path) -> None:
@@ -105,19 +96,19 @@ def empty_log(conn: sqlite3.Connection) -> bool:
 
 def _migrate(db: Database, path: Path, schema: Schema) -> None:
     try:
-        done = set(db.execute(f"SELECT migration_set, name FROM {Migrations.migrations_table}"))
+        done = steps_done(db.conn)
     except (sqlite3.OperationalError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
             raise
         if not str(error).startswith("no such table"):
             raise DamagedError(f"{DAMAGED} ({path})") from error
         done = set()
-    known = _steps(schema)
+    known = steps_of(schema)
     if done - known:
         raise NewerStoreError(f"{path} was written by a newer wherenext. Upgrade wherenext to open it.")
     if done != known:
         # Switching to WAL does not wait for other writers, so first openers take turns.
-        with _turn_at_making(path):
+        with turn_at_making(path.parent):
             if db.table_names() and not db.table(Migrations.migrations_table).exists():
                 raise DamagedError(f"{DAMAGED} ({path})")
             # An empty file has nothing to lose; its first record syncs it.
@@ -129,13 +120,17 @@ def _migrate(db: Database, path: Path, schema: Schema) -> None:
             db.execute("PRAGMA synchronous = FULL")
 
 
-def _turn_at_making(path: Path) -> AbstractContextManager[object]:
+def turn_at_making(folder: Path) -> AbstractContextManager[object]:
     from filelock import FileLock
 
-    return FileLock(path.parent / ".migrate.lock", mode=0o600)
+    return FileLock(folder / ".migrate.lock", mode=0o600)
+
+
+def steps_done(conn: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(conn.execute(f"SELECT migration_set, name FROM {Migrations.migrations_table}"))
 
 
 @cache
-def _steps(schema: Schema) -> frozenset[tuple[str, str]]:
+def steps_of(schema: Schema) -> frozenset[tuple[str, str]]:
     with Database(memory=True, execute_plugins=False) as empty:
         return frozenset((part.name, step.name) for part in schema for step in part.pending(empty))

@@ -53,17 +53,29 @@ class DataFolder:
     def maps(self) -> Path:
         return self.path / "maps"
 
+    @property
+    def summaries_file(self) -> Path:
+        return self.path / "people.json"
+
+    @property
+    def people(self) -> Path:
+        return self.path / "people"
+
     def person_file(self, name: str) -> Path:
         # The digest keeps "Ana" and "ana" apart on any file system, and no name can leave the folder.
         readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "person"
         digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:12]
-        return self.path / "people" / f"{readable}-{digest}.db"
+        return self.people / f"{readable}-{digest}.db"
 
     def name_of(self, file: Path) -> str | None:
         """Whose file it is, where its own name shows that: for a site's ids, and for simple names."""
         readable = file.stem.rpartition("-")[0]
         spellings = (readable.replace("-", gap) for gap in "- ._")
         return next((n for each in spellings for n in (each, each.title()) if self.person_file(n) == file), None)
+
+    def is_in_use(self, name: str) -> bool:
+        """Whether a program has their file open, or was killed while it had."""
+        return Path(f"{self.person_file(name)}-wal").exists()
 
     def secrets_folder(self, name: str) -> Path:
         return self.path / "secrets" / self.person_file(name).stem
@@ -77,7 +89,7 @@ class DataFolder:
 
     def person_entries(self) -> Iterator[os.DirEntry[str]]:
         """Not the copies that a sync tool or a file manager leaves beside them."""
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.path / "people") as entries:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.people) as entries:
             yield from (entry for entry in entries if _PERSON_FILE.fullmatch(entry.name))
 
     def store_files(self) -> list[Path]:
@@ -85,7 +97,9 @@ class DataFolder:
 
     def erase_person(self, name: str) -> None:
         shutil.rmtree(self.secrets_folder(name), ignore_errors=True)
+        self.summaries_file.unlink(missing_ok=True)  # first in case of a kill, and last in case it is being written
         erase_store_file(self.person_file(name))
+        self.summaries_file.unlink(missing_ok=True)
 
 
 def erase_store_file(path: Path) -> None:

@@ -7,6 +7,8 @@ from sqlite_utils import Database
 from assistant.store import schema
 from assistant.store.database import open_database
 
+ORIGIN, SITE = "origin", "site"  # a key, and its value for someone whom a site's logs brought
+
 
 class Profile:
     def __init__(self, db: Database) -> None:

@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from assistant import Assistant, Person
+from assistant import Assistant, Listed
 from assistant.progress import Progress
 from tui.app.pane import Pane
 from tui.app.store import HOW_TO_BROWSE
@@ -47,7 +47,7 @@ class People(Pane[PeopleView]):
         Binding("o", "switch", "Open", tooltip="Switch to this person (also Enter)"),
         Binding("slash", "search", "Search", tooltip="Search by name"),
     ]
-    FOLLOWS_STORE = False  # Reading it opens every person's file.
+    FOLLOWS_STORE = False  # Reading it looks at every person's file.
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
@@ -102,13 +102,10 @@ def _columns(width: int, name: Part, adapter: Part, fitted: Part) -> Content:
 
 
 def _read_people(assistant: Assistant, progress: Progress) -> PeopleView:
-    def read(person: Person) -> tuple[Member | None, bool]:
-        adapters = person.adapters.status()
-        current = any(adapter.current for adapter in adapters)
-        state = "✓ current" if current else "! out of date" if adapters else "none"
-        member = Member(person.name, state, max((adapter.fitted for adapter in adapters), default=None))
-        return member if person.may_be_browsed else None, current
+    def member(person: Listed) -> Member:
+        state = "✓ current" if person.is_current else "! out of date" if person.fitted else "none"
+        return Member(person.name, state, person.fitted and person.fitted.astimezone())
 
-    found = list(assistant.each(read, "Reading the list", progress))
-    members = sorted((member for member, _ in found if member), key=lambda member: member.name)
-    return PeopleView(members, len(found) - len(members), sum(current for _, current in found))
+    everyone, browsing = assistant.listing(progress), assistant.settings.site.browse_people
+    members = [member(person) for person in everyone if browsing or not person.is_from_site]
+    return PeopleView(members, len(everyone) - len(members), sum(person.is_current for person in everyone))

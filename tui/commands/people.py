@@ -18,13 +18,11 @@ def people(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     names = open_assistant().people()
-    for name in names:
-        if as_json:
+    if as_json:
+        for name in names:
             print_json({"user": name})
-        else:
-            say(name)
-    if not names and not as_json:
-        say("There is nobody yet. Start with `wherenext import FILE`, or try `wherenext demo`.")
+    else:
+        say("\n".join(names) or "There is nobody yet. Start with `wherenext import FILE`, or try `wherenext demo`.")
 
 
 @people.command("import", epilog="Example: wherenext people import roster.csv")

@@ -32,12 +32,15 @@ from assistant.errors import AssistantError
 from assistant.history import intake
 from assistant.history.tracker import MIN_STAY_S
 from assistant.person.importer import ImportReport
+from assistant.person.newcomers import Newcomers
+from assistant.person.person import Person
 from assistant.person.population import Population
 from assistant.places.tombstones import Tombstones
 from assistant.progress import Progress
 from assistant.records import ReportedStay
 from assistant.sources.format import ReadOptions
 from assistant.store.database import transaction
+from assistant.store.profile import SITE
 from assistant.times import DAY_S, HOUR_S, instant, offset_seconds, parse_zone, seconds, system_zone
 
 DAMAGED = "a WiFi event with no readable time, device or access point"
@@ -52,7 +55,7 @@ class LogImport:
         self._population, self._identities, self._source, self._options = population, identities, source, options
         self._key, self._opt_outs = identities().key, OptOuts(population, identities)
         self._registry, self._vocabulary = Registry(population.site_db), Vocabulary(self._key)
-        self._recent = RecentEvents(population.site_db)
+        self._recent, self._newcomers = RecentEvents(population.site_db), Newcomers(population, SITE)
         remembered = self._registry.fact(ZONE)
         self._zone = options.zone or (parse_zone(remembered) if remembered else system_zone())
         self._zone_is_known = bool(options.zone or remembered)
@@ -90,7 +93,8 @@ class LogImport:
             people = self._chosen(people, only)
             news = [id for id in spool.devices() if self._has_news(id, spool)]
             is_repeat = not news and registry.ownerships() == owned
-            devices = self._store(people, roles, spool, reader, is_repeat, progress)
+            with self._newcomers:
+                devices = self._store(people, roles, spool, reader, is_repeat, progress)
             with transaction(site_db):
                 theirs = {id for name in people for id in registry.devices_of(name)} if only else news
                 kept = self._to_keep({*news}.intersection(theirs), spool, reader)
@@ -223,26 +227,33 @@ class LogImport:
             ReportedStay(start, end, offset, access_point=names[number], device=storing.DEVICE)
             for (start, end, number), offset in zip(sessions, offsets, strict=True)
         ]
-        if is_new and not any(storing.take_over(population, each, name) for each in self._named.get(name, ())):
-            population.make_file(name, origin=storing.SITE)
-        stored, logs = None, storing.Logs(self._import_key, self._source, self._zone, self._mentions)
-        with population.skipping_unreadable(name):
-            with population.person(name) as person:
-                stored = storing.store_sessions(person, stays, role, logs, revised)
-                if tombstones := Tombstones(person.db):
-                    self._tombstones[name] = tombstones
-                is_empty = revised and not stays and not holds_anything(person, self._cutoff)
+        for login in self._named.get(name, ()) if is_new else ():
+            if storing.take_over(population, login, name):
+                break
+        logs = storing.Logs(self._import_key, self._source, self._zone, self._mentions)
+
+        def store(person: Person) -> tuple[storing.Stored, bool]:
+            stored = storing.store_sessions(person, stays, role, logs, revised)
+            if tombstones := Tombstones(person.db):
+                self._tombstones[name] = tombstones
+            return stored, bool(revised and not stays and not holds_anything(person, self._cutoff))
+
+        def count(outcome: tuple[storing.Stored, bool]) -> None:
+            stored, is_empty = outcome
             if is_empty:
                 population.folder.erase_person(name)
-        if stored is None:
+            if stays and ((mentioned := list(filter(self._mentions, stays))) or stored.added):
+                self._counts.update(added=stored.added, duplicates=stored.duplicates)
+                self._skipped[intake.HIDDEN] += stored.hidden
+                self._use.update(names[number] for _, _, number in sessions)
+                self._people.append(name)
+                times = [*self._ends, *(time for stay in mentioned or stays for time in (stay.start, stay.end or 0))]
+                self._ends = [min(times), max(times)]
+
+        with population.skipping_unreadable(name):
+            self._newcomers.work_on(name, store, count)
+        if population.folder.person_file(name) in population.unreadable:
             self._skipped[UNREADABLE] += len(stays)
-        elif stays and ((mentioned := list(filter(self._mentions, stays))) or stored.added):
-            self._counts.update(added=stored.added, duplicates=stored.duplicates)
-            self._skipped[intake.HIDDEN] += stored.hidden
-            self._use.update(names[number] for _, _, number in sessions)
-            self._people.append(name)
-            times = [*self._ends, *(time for stay in mentioned or stays for time in (stay.start, stay.end or 0))]
-            self._ends = [min(times), max(times)]
 
     def _mentions(self, session: ReportedStay) -> bool:
         is_named = self._vocabulary.access_point(session.access_point or "") < self._places_named
@@ -277,7 +288,7 @@ class LogImport:
             reasons=reasons,
             first=first,
             last=last,
-            people=tuple(self._people),
+            people=tuple(sorted(self._people)),
             notes=tuple(self._notes(stand_ins)),
             examples={DAMAGED: self._summary.first_damaged} if self._summary.damaged else {},
             key=self._import_key if self._counts["added"] else None,

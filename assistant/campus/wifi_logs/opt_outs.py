@@ -13,6 +13,7 @@ from assistant.errors import AssistantError
 from assistant.person.population import Population
 from assistant.store.database import empty_log, transaction
 from assistant.store.profile import name_in
+from assistant.store.scratch import sweep
 from assistant.store.settings_file import drop_settings_of
 from assistant.times import seconds
 
@@ -132,6 +133,7 @@ class OptOuts:
                 self._population.global_models.note_departure()
             folder.erase_person(name)
             self._population.unreadable.pop(folder.person_file(name), None)
+        sweep(folder.path)
         empty_log(self._population.site_db.conn)  # it holds the pages as they were
 
     def _own_files(self, id: str) -> set[str]:

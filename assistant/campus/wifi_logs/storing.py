@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator
 from datetime import tzinfo
 from typing import NamedTuple
 
+from sqlite_utils import Database
+
 from assistant.history import intake, ledger
 from assistant.history.timeline import Timeline
-from assistant.person.person import ORIGIN, Person
+from assistant.person.person import Person
 from assistant.person.population import Population
 from assistant.records import ReportedStay
-from assistant.store import schema
-from assistant.store.database import create_from, open_database, transaction
-from assistant.store.profile import Profile
-from assistant.store.scratch import scratch_folder
+from assistant.store.database import transaction
+from assistant.store.new_files import as_file, create_files
+from assistant.store.profile import ORIGIN, SITE, Profile
 
 DEVICE = "site WiFi"  # whichever was followed, so that a new phone is not weighed against the old one
-SITE, ROLE = "site", "role"
+ROLE = "role"
 SLIVER_S = 60
 
 _ROLE_SEEN = "role seen"
@@ -42,15 +43,15 @@ def take_over(population: Population, login: str, id: str) -> bool:
     folder, settings = population.folder, population.settings
     if folder.secrets_folder(login).exists() or login in (settings.delivery.user, settings.live.user):
         return False  # they use this computer under that name
-    with population.skipping_unreadable(login), scratch_folder(folder.path) as scratch:
+    with population.skipping_unreadable(login):
         with population.person(login) as person:
             if person.history.span():
                 return False
-            with open_database(scratch / "copy.db", schema.PERSON) as copy:
+            with Database(memory=True, execute_plugins=False) as copy:
                 person.db.conn.backup(copy.conn)
                 Profile(copy).set("name", id)
                 Profile(copy).set(ORIGIN, SITE)
-        create_from(folder.person_file(id), (scratch / "copy.db").read_bytes())
+                create_files(folder.people, {folder.person_file(id): as_file(copy)})
         folder.erase_person(login)
         return True
     return False

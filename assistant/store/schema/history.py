@@ -140,3 +140,10 @@ def m003_resume_points_name_their_fields(db: Database) -> None:
 @site()
 def m001_listed_places(db: Database) -> None:
     _create(db, _LISTS, "CREATE TABLE list_revision (token TEXT NOT NULL)")
+
+
+@site()
+def m002_revisions_name_their_changes(db: Database) -> None:
+    """Earlier revisions are now kept. Each has two JSON arrays, of the keys of the rows that it changed."""
+    db.execute("ALTER TABLE list_revision ADD COLUMN buildings TEXT")
+    db.execute("ALTER TABLE list_revision ADD COLUMN access_points TEXT")

@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from assistant import OwnTargets, ServiceForAll, allow_wifi, examine, is_running, login_service
-from assistant.service import roll, shared_feeds
+from assistant.service import shared_feeds
 from assistant.service.delivery import senders
 from assistant.service.ticker import Ticker
 from tests.assistant.service.surroundings import NOON, Listener, configure, eventually, publish, write_calendar
@@ -22,7 +22,7 @@ REVIEW = ("Review", TWO)
 def quick(population, monkeypatch):
     """A write counts as settled at once, and calendars are read in this process."""
     configure(population, {"alerts.brief": False})
-    monkeypatch.setattr(roll, "SETTLES_S", 0)
+    monkeypatch.setattr("assistant.store.stamps.SETTLES_S", 0)
     monkeypatch.setattr(shared_feeds, "run_in_child", lambda job, work, progress, **options: work(progress=progress))
 
 

@@ -88,6 +88,7 @@ def test_memory_does_not_grow_with_the_log(site, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 1 << 17)
     monkeypatch.setattr(spool, "HELD_EVENTS", 2000)
     logs, peaks = write_campus(tmp_path / "campus", 6, 6, faults=Faults()).logs, []
+    site.assistant.importer.undo(site.load(*logs).key)  # a new person's file is made in memory, whatever the log's size
     site.load(logs[0])
     for some in (logs[:1], logs):
         joined = site.write(b"".join(log.read_bytes() for log in some))

@@ -19,9 +19,10 @@ _MOST_LABELS = 6  # of those that are asked about, so that a crowded calendar co
 _LACKS_LABELS, _HAS_OTHERS = np.array([[0.08], [0.25]]) ** np.arange(_MOST_LABELS + 1)
 
 
-def covering(labels: Labels, times: np.ndarray) -> np.ndarray:
-    """How many of the labels cover each instant."""
-    return np.searchsorted(labels.start, times, "right") - np.searchsorted(np.sort(labels.end), times, "right")
+def covering(labels: Labels, times: np.ndarray, until: np.ndarray | None = None) -> np.ndarray:
+    """How many of the labels cover each instant, or some of the time from it `until` another."""
+    begun = labels.start.searchsorted(times if until is None else until, "right")
+    return begun - np.sort(labels.end).searchsorted(times, "right")
 
 
 def is_off(labels: Labels, times: np.ndarray) -> np.ndarray:

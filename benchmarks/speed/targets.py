@@ -19,7 +19,7 @@ from benchmarks.speed.stores import NOW, SIZES, USER, Store, scratch_copy
 from benchmarks.speed.timing import Clock, duration, print_table, seconds_of
 from global_model.transformer.presets import PaperTransformer
 
-FASTER_BY, LONGER_HISTORY_AT_MOST, COLD_SHARE_AT_MOST = 15, 1.5, 0.25
+FASTER_BY, AFTER_A_FIX_BY, LONGER_HISTORY_AT_MOST, COLD_SHARE_AT_MOST = 15, 8, 1.5, 0.25
 ROUNDS, FORECASTS_A_ROUND, COLD_ROUNDS = 15, 7, 3
 
 
@@ -100,6 +100,7 @@ def run(wanted: Sequence[str], clock: Clock) -> bool:
     print_table("A day's forecast", ["", "a year", "ten years", "times as fast", "ten years over one"], rows)
     verdicts = {
         f"a warm forecast at least {FASTER_BY} times as fast": rival / year >= FASTER_BY,
+        f"one after a fix at least {AFTER_A_FIX_BY} times as fast": rival / median(fresh[0]) >= AFTER_A_FIX_BY,
         f"ten years at most {LONGER_HISTORY_AT_MOST} times the cost of one": decade / year <= LONGER_HISTORY_AT_MOST,
     }
     if cold:

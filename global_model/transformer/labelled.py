@@ -5,7 +5,7 @@ Shapes: S slots ahead, D earlier days, C candidates.
 
 import numpy as np
 
-from global_model.day_labels import against_habit, keys_during, match
+from global_model.day_labels import against_habit, covering, keys_during, match
 from global_model.evidence import index_in
 from global_model.features import Features, named
 from global_model.questions import Question, weekday
@@ -78,10 +78,8 @@ def _older_days(labels: Labels, middles: np.ndarray, beyond: int, first_seen: in
     back = np.arange(beyond + 1, min((middles[0] - first_seen) // DAY_S, LABEL_MEMORY_DAYS) + 1)
     if not len(back) or not len(labels):
         return back[:0]
-    coming = labels[np.isin(labels.key, keys_during(labels, middles))]
-    first, last = middles[0] - back[:, None] * DAY_S, middles[-1] - back[:, None] * DAY_S
-    overlaps = (coming.start <= last) & (coming.end > first)
-    # Each label has its share of the days, so that a daily one does not crowd out a rare one.
-    keys = dict.fromkeys(coming.key.tolist())
-    latest = [back[overlaps[:, coming.key == key].any(axis=1)][: _OLDER_DAYS // len(keys)] for key in keys]
-    return np.unique(np.concatenate([back[:0], *latest]))
+    keys, first, last = keys_during(labels, middles), middles[0] - back * DAY_S, middles[-1] - back * DAY_S
+    chosen = np.zeros(len(back), dtype=bool)
+    for key in keys:  # each has its share of the days, so that a daily label does not crowd out a rare one
+        chosen[np.flatnonzero(covering(labels[labels.key == key], first, last))[: _OLDER_DAYS // len(keys)]] = True
+    return back[chosen]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-Kind = Literal["leave", "reminder", "clash", "squeeze", "nearby", "errand", "brief", "routine", "calendar"]
+Kind = Literal["leave", "reminder", "clash", "squeeze", "nearby", "errand", "brief", "routine", "calendar", "server"]
 
 SHORT_ID = 6  # characters of an id that a screen shows and a person types
 TOPIC_RESTS = timedelta(weeks=4)  # the longest that any rule keeps off a topic

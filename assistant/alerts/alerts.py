@@ -21,12 +21,14 @@ from assistant.alerts.mutes import Mutes
 from assistant.alerts.next_place import NextPlace, if_sure, kept_or_new
 from assistant.alerts.rules.clash import Clash, clash_of
 from assistant.alerts.situation import LONGEST_SLEEP, MINUTE, Situation, useful_until
+from assistant.alerts.wording import short
 from assistant.calendars.calendars import Calendars
-from assistant.calendars.event import Event
+from assistant.calendars.event import Event, Removal
 from assistant.errors import AssistantError
 from assistant.forecasts.routines import Routines
 from assistant.history.history import History
 from assistant.history.travel import Travel
+from assistant.lapses import Lapse
 from assistant.places.building import Building
 from assistant.places.places import Places
 from assistant.store.memo import Memo
@@ -50,12 +52,13 @@ class Alerts:
         calendars: Calendars,
         routines: Routines,
         forecaster: Callable[[], Forecaster],
+        lapses: Callable[[], list[Lapse]],
         settings: Callable[[], Settings],
         memo: Memo,
         clock: Clock,
     ) -> None:
         self._db, self._settings, self._memo, self._clock, self._zone = places.db, settings, memo, clock, history.zone
-        self._lookups = partial(Lookups, history, travel, calendars, routines, forecaster)
+        self._lookups = partial(Lookups, history, travel, calendars, routines, forecaster, lapses)
         self._places, self._routines, self._margins = places, routines, Margins(self._db)
         self._user, self._errands = user, Errands(places, clock)
         self._inbox = Inbox(self._db, clock, history.zone, user)
@@ -223,6 +226,12 @@ class Alerts:
             self._errands.forget(building)
             self._margins.set(building, None)
             self._routines.forget_place(building)
+
+    def forget_calendar(self, gone: Removal) -> None:
+        """Erase what was said of its events, and their mutes and margins."""
+        self._inbox.forget_events(gone.series_left, {*map(short, gone.titles)})
+        self._mutes.forget_calendar(gone.id, gone.series_left)
+        self._margins.keep_only(gone.series_left)
 
     def merge_places(self, building: Building, into: Building) -> None:
         self._inbox.merge_places(building.id, into.id)

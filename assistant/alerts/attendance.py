@@ -4,6 +4,7 @@ from datetime import datetime
 
 from assistant.alerts.situation import Situation, has_place, is_outing
 from assistant.alerts.spots import is_far
+from assistant.calendars.days import HOLIDAY_KEY
 from assistant.calendars.event import Event
 from assistant.forecasts.routines import USUALLY
 from assistant.places.building import Building
@@ -16,7 +17,9 @@ def why_quiet(s: Situation, event: Event) -> str | None:
     if event.shown_as != "busy" and not is_outing(event):
         return f"It is shown as {event.shown_as}"
     if (label := s.day_off_for(event)) and (not is_outing(event) or label.is_time_away or is_far(s.position, event)):
-        return None if _is_at(s, event.building) else f"You are off ({label.title})"
+        here = s.fresh_position and s.fresh_position.building
+        works_anyway = label.key == HOLIDAY_KEY and here and s.lookups.is_desk(here, s.now)
+        return None if works_anyway or _is_at(s, event.building) else f"You are off ({label.title})"
     if event.venue == "place" and is_far(s.position, event) and s.lookups.repeats(event, s.now):
         return "You are far away"
     # Someone who never comes to the room of a hybrid event may well be joining it online.

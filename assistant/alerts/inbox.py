@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
@@ -117,21 +117,19 @@ class Inbox:
     def forget(self, building: int | None, start: datetime | None, end: datetime | None) -> None:
         """Erase the alerts of a period that name a building. None leaves that condition out."""
         where = f"(:building IS NULL OR {_NAMES_PLACE}) AND at >= coalesce(:start, at) AND at < coalesce(:end, at + 1)"
-        values = {
-            "building": building,
-            "start": start and seconds(start),
-            "end": end and seconds(end),
-            "now": seconds(self._clock()),
-        }
-        with transaction(self._db):
-            self._db.execute(f"DELETE FROM alerts WHERE (({where}) OR erased) AND expires <= :now", values)
-            # One that could still fall due keeps its id, so that it is not sent a second time.
-            self._db.execute(
-                f"""UPDATE alerts SET erased = 1, dismissed = 1, title = '', text = '', location = NULL, series = NULL,
-                    topic = NULL, places = '[]', snoozed_until = NULL, event_key = NULL, event_start = NULL
-                    WHERE {where}""",
-                values,
-            )
+        self._erase(where, {"building": building, "start": start and seconds(start), "end": end and seconds(end)})
+
+    def forget_events(self, series_left: Collection[str], titles: Collection[str]) -> None:
+        """Erase the alerts about any other series, those with one of these titles in them, and briefs and lapses."""
+        rows = self._db.execute("SELECT cursor, kind, series, text FROM alerts WHERE kind != 'routine'").fetchall()
+        gone = [
+            cursor
+            for cursor, kind, series, text in rows
+            if kind in ("brief", "calendar")
+            or (series and series not in series_left)
+            or (kind != "reminder" and any(title in text for title in titles))
+        ]
+        self._erase("cursor IN (SELECT value FROM json_each(:gone))", {"gone": json.dumps(gone)})
 
     def merge_places(self, building: int, into: int) -> None:
         with transaction(self._db):
@@ -141,6 +139,18 @@ class Inbox:
                         FROM json_each(places)
                     ) WHERE {_NAMES_PLACE}""",
                 {"building": building, "into": into},
+            )
+
+    def _erase(self, where: str, values: dict[str, Any]) -> None:
+        values = values | {"now": seconds(self._clock())}
+        with transaction(self._db):
+            self._db.execute(f"DELETE FROM alerts WHERE (({where}) OR erased) AND expires <= :now", values)
+            # One that could still fall due keeps its id, so that it is not sent a second time.
+            self._db.execute(
+                f"""UPDATE alerts SET erased = 1, dismissed = 1, title = '', text = '', location = NULL, series = NULL,
+                    topic = NULL, places = '[]', snoozed_until = NULL, event_key = NULL, event_start = NULL
+                    WHERE {where}""",
+                values,
             )
 
     def _select(self, where: str, values: Sequence[object]) -> dict[int, InboxItem]:

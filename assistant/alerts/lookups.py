@@ -23,6 +23,7 @@ from assistant.forecasts.routines import Routine, Routines
 from assistant.history.history import History
 from assistant.history.stay import Habit, Position, Trip
 from assistant.history.travel import Travel
+from assistant.lapses import Lapse
 from assistant.places.building import Building
 from assistant.store.memo import Memo
 from assistant.times import HOUR_S, in_zone, seconds
@@ -45,6 +46,7 @@ class Lookups:
     calendars: Calendars
     routines: Routines
     forecaster: Callable[[], Forecaster]  # loading the networks is slow, and many questions need none
+    lapses: Callable[[], list[Lapse]]
     memo: Memo
     zone: tzinfo
 

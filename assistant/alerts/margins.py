@@ -1,7 +1,7 @@
 """How long before its start a person wants to be at an event."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 
 from sqlite_utils import Database
@@ -65,6 +65,11 @@ class Margins:
                 if minutes is not None:
                     insert(self._db, "margins", {"series": key, "title": title, "minutes": minutes})
         return sorted(set(titles.values()))
+
+    def keep_only(self, series: Collection[str]) -> None:
+        """And those for places."""
+        gone = [key for key in self.by_key() if key not in series and not key.startswith("place ")]
+        self._db.conn.executemany("DELETE FROM margins WHERE series = ?", zip(gone))
 
     def merge_places(self, building: Building, into: Building) -> None:
         query = "UPDATE OR IGNORE margins SET series = ?, title = ? WHERE series = ?"

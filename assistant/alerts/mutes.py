@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
@@ -90,6 +90,11 @@ class Mutes:
         with transaction(self._db):
             self._db.conn.executemany("DELETE FROM muted_series WHERE series = ?", [[series] for series in found])
         return found
+
+    def forget_calendar(self, calendar: int, series_left: Collection[str]) -> None:
+        series = {key for key in self.current().until if not key.startswith((_MATCHING, _CALENDAR))}
+        gone = [f"{_CALENDAR}{calendar}", *series.difference(series_left)]
+        self._db.conn.executemany("DELETE FROM muted_series WHERE series = ?", zip(gone))
 
     def _known(self) -> dict[str, str]:
         """The series of recent alerts, of the coming year, and of the last weeks of their history."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.calendars.days import DaysOff, Label, labels_among
-from assistant.calendars.event import CalendarStatus, Details, Event, Lapse, Suggestion, Venue
+from assistant.calendars.event import CalendarStatus, Details, Event, Removal, Suggestion, Venue
 from assistant.calendars.finding import Finder, is_worth_asking, question_for
 from assistant.calendars.location import read_spot, without_tags
 from assistant.calendars.names import key_of
@@ -22,7 +22,7 @@ from assistant.maps.maps import Maps
 from assistant.places.building import Building
 from assistant.places.places import Places
 from assistant.progress import Progress, no_progress
-from assistant.store.database import snapshot, transaction
+from assistant.store.database import empty_log, snapshot, transaction
 from assistant.store.memo import Memo
 from assistant.times import CHECK_IN_LASTS_S, DAY_S, Clock, in_zone, instant, offset_seconds, seconds
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from assistant.calendars.linker import Linker
     from assistant.calendars.matching import Link
     from assistant.calendars.subscriptions import Feed, Subscriptions
+    from assistant.lapses import Lapse
     from assistant.store.settings import MapSettings
     from global_model.trajectory import Plans
 
@@ -42,10 +43,18 @@ COMING = timedelta(weeks=2)
 
 class Calendars:
     def __init__(
-        self, places: Places, history: History, maps: Maps, memo: Memo, clock: Clock, home: Path, secrets: Path
+        self,
+        places: Places,
+        history: History,
+        maps: Maps,
+        memo: Memo,
+        clock: Clock,
+        home: Path,
+        secrets: Path,
+        removed: Callable[[Removal], None],
     ) -> None:
         self._db, self._places, self._history, self._memo, self._clock = places.db, places, history, memo, clock
-        self._folders = home, secrets
+        self._folders, self._removed = (home, secrets), removed
         self._answers = Answers(self._db, maps)
         self.days_off = DaysOff(self._db)
 
@@ -90,9 +99,17 @@ class Calendars:
     def all(self) -> list[CalendarStatus]:
         return self._subscriptions.all()
 
-    def remove(self, id: int) -> None:
-        self._subscriptions.remove(id)
+    def remove(self, id: int, *, replaced: bool = False) -> None:
+        """Its events' alerts, mutes and margins go too, unless it is `replaced` by one that is yet to be read."""
+        query = "SELECT series, json_extract(json, '$.title'), json_extract(json, '$.all_day') FROM event_details"
+        with transaction(self._db):
+            timed = {title for _, title, all_day in self._db.execute(query) if not all_day}
+            self._subscriptions.remove(id)
+            left = self._db.execute(query).fetchall()
+            if not replaced:
+                self._removed(Removal(id, timed - {title for _, title, _ in left}, {series for series, *_ in left}))
         self.look_up_locations()
+        empty_log(self._db.conn)  # which would keep the URL and the events for a while
 
     def set_info(self, id: int, info: bool = True) -> None:
         """The events of a calendar that is for information only are shown, and bring no alert."""

@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from importlib.resources import files
@@ -21,6 +20,7 @@ AWAY = "Away"
 LONGEST_AWAY = timedelta(days=366)
 _HOLIDAY_YEARS = range(-3, 12)  # around the year in which the region is chosen
 HOLIDAY_REGION = "holidays"  # in a profile
+_NONE, _LEARNED = "none", "?"  # its value once they chose none, and how it ends while they have not chosen
 
 # Only as a whole title, since "Anna on leave" is someone else's. Other titles are learned from the days that had them.
 _LEAVE = re.compile(
@@ -124,17 +124,31 @@ class DaysOff:
     @property
     def region(self) -> str | None:
         """Whose public holidays they take off."""
-        return Profile(self._db).get(HOLIDAY_REGION)
+        region = Profile(self._db).get(HOLIDAY_REGION)
+        return None if region in (None, _NONE) else str(region).removesuffix(_LEARNED)
 
     def take_holidays(self, region: str | None, today: date) -> None:
-        """Such as GB-SCT or DE-BY. The dates are stored, because the library that knows them is slow to load."""
+        """Such as GB-SCT or DE-BY, or None for none."""
         region = region and region.strip().upper().replace("_", "-")
+        self._store_holidays(region, today, region or _NONE)
+
+    def learn_holidays(self, zone: tzinfo, today: date, are_kept: Callable[[Collection[date]], bool]) -> None:
+        """Until they choose, those of their zone's country are off for as long as their history shows them kept."""
+        country = _country_of(str(zone))
+        keeps = country and are_kept(public_holidays(country, [today.year - 1, today.year]))
+        with transaction(self._db):
+            known, learned = Profile(self._db).get(HOLIDAY_REGION), f"{country}{_LEARNED}" if keeps else None
+            if known != learned and (known or _LEARNED).endswith(_LEARNED):
+                self._store_holidays(country if keeps else None, today, learned)
+
+    def _store_holidays(self, region: str | None, today: date, noted: str | None) -> None:
+        """The dates are stored, because the library that knows them is slow to load."""
         days = public_holidays(region, [today.year + ahead for ahead in _HOLIDAY_YEARS]) if region else {}
         with transaction(self._db):
             self._db.execute("DELETE FROM days_off WHERE holiday IS NOT NULL")
             rows = [(day.isoformat(), day.isoformat(), name) for day, name in days.items()]
             self._db.conn.executemany("INSERT INTO days_off (first, last, holiday) VALUES (?, ?, ?)", rows)
-            Profile(self._db).set(HOLIDAY_REGION, region or None)
+            Profile(self._db).set(HOLIDAY_REGION, noted)
 
     def labels(self, start: datetime, end: datetime, zone: tzinfo) -> Iterator[Label]:
         query = "SELECT first, last, holiday FROM days_off WHERE last >= ? AND first <= ?"
@@ -162,7 +176,12 @@ def public_holidays(region: str, years: Iterable[int]) -> dict[date, str]:
 @lru_cache(maxsize=64)
 def national_holiday(zone: str, day: date) -> str | None:
     """Its name, in the country that a time zone belongs to. Not everyone takes it off."""
+    return public_holidays(country, [day.year]).get(day) if (country := _country_of(zone)) else None
+
+
+def _country_of(zone: str) -> str | None:
+    """If its holidays are known."""
+    import holidays
+
     rows = (line.split("\t") for line in (files("tzdata.zoneinfo") / "zone.tab").read_text("utf-8").splitlines())
-    with suppress(AssistantError, StopIteration):
-        return public_holidays(next(row[0] for row in rows if row[2:3] == [zone]), [day.year]).get(day)
-    return None
+    return next((row[0] for row in rows if row[2:3] == [zone] and row[0] in holidays.list_supported_countries()), None)

@@ -106,13 +106,9 @@ class CalendarStatus:
     login: str | None = None  # at a CalDAV server
 
 
-@dataclass(frozen=True)
-class Lapse:
-    """A calendar that has been of no use for a day."""
+class Removal(NamedTuple):
+    """Of a calendar, for the parts that keep something of its events."""
 
-    calendar: int
-    name: str
-    at: datetime  # when the day was up
-    refreshed: datetime
-    error: str | None  # None if it stayed empty, and its events are gone
-    has_commitments: bool
+    id: int
+    titles: set[str]  # of the timed events that no other calendar has
+    series_left: set[str]  # in the other calendars

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 from sqlite_utils import Database
 
 from assistant.calendars.attempts import Outcome, attempts
-from assistant.calendars.event import CalendarStatus, Lapse
+from assistant.calendars.event import CalendarStatus
 from assistant.calendars.fetch import Copy, fetch, is_url, shown, source_of, version_of
 from assistant.calendars.ics import SeriesText, constant_guest
 from assistant.calendars.timetable import note_change
 from assistant.errors import AssistantError, FetchError
-from assistant.store.database import empty_log, transaction
+from assistant.lapses import Lapse, after_failure
+from assistant.store.database import transaction
 from assistant.store.sign_ins import SignIns
 from assistant.times import DAY_S, FOREVER, Clock, instant, parse_zone, seconds
 
@@ -131,7 +132,7 @@ class Subscriptions:
     def lapses(self) -> list[Lapse]:
         query = "SELECT id, name, lapsed, refreshed, error, public OR info FROM calendars WHERE lapsed NOT NULL"
         return [
-            Lapse(id, name, instant(at), instant(refreshed), error, not only_shown)
+            Lapse("calendar", id, name, instant(at), instant(refreshed), error, not only_shown)
             for id, name, at, refreshed, error, only_shown in self._db.execute(query).fetchall()
         ]
 
@@ -144,12 +145,10 @@ class Subscriptions:
         self._db.execute("UPDATE calendars SET info = ? WHERE id = ?", [info, calendar])
 
     def remove(self, calendar: int) -> None:
-        with transaction(self._db):
-            self._require(calendar)
-            self._db.execute("DELETE FROM calendars WHERE id = ?", [calendar])
-            self._sign_ins.keep_only(self.signed_in())
-        # The log would otherwise keep the URL and the events for a while.
-        empty_log(self._db.conn)
+        """Inside a transaction."""
+        self._require(calendar)
+        self._db.execute("DELETE FROM calendars WHERE id = ?", [calendar])
+        self._sign_ins.keep_only(self.signed_in())
 
     def due(self) -> bool:
         return any(map(self._is_due, self._rows())) or bool(self._running_out())
@@ -270,15 +269,10 @@ class Subscriptions:
         self._db.execute(update, {"now": self._now(), "id": calendar})
 
     def _mark_failed(self, row: Row, error: AssistantError, tried: str | None) -> None:
-        now, since = self._now(), row["failing_since"] or self._now()
-        wait_s, unreachable = (error.wait_s, error.unreachable) if isinstance(error, FetchError) else (0, False)
-        # The first try after a long sleep may only have come before the WiFi did.
-        has_lapsed = (row["checked"] if unreachable and row["error"] else now) - since >= DAY_S
-        lapsed = (row["error"] and row["lapsed"]) or (now if has_lapsed else None)
         self._db.execute(
-            "UPDATE calendars SET checked = ?, error = ?, tried = ?, wait_s = ?, failing_since = ?, lapsed = ?"
-            " WHERE id = ?",
-            [now, str(error), tried, wait_s, since, lapsed, row["id"]],
+            """UPDATE calendars SET checked = :checked, error = :error, tried = :tried, wait_s = :wait_s,
+            failing_since = :failing_since, lapsed = :lapsed WHERE id = :id""",
+            after_failure(row, error, self._now()) | {"tried": tried, "id": row["id"]},
         )
 
     def _running_out(self) -> list[int]:

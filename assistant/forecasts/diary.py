@@ -1,7 +1,7 @@
 """What kind of day it is, judged by where the person was on earlier days with the same labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 from itertools import islice
@@ -16,6 +16,7 @@ from assistant.times import DAY_S, HOUR_S, instant, midnight, seconds
 REMEMBERS_S = 30 * 7 * DAY_S  # back from the end of the history; leave is rare, so it takes this long to learn
 STALE_AFTER_S = 120 * DAY_S  # an older history says nothing of today's habits
 COUNTED_DAYS, ENOUGH_DAYS = 10, 4
+BY_CHANCE = 0.1
 ONE_VISIT_S, LONGEST_JOURNEY_S = 900, 3 * HOUR_S
 DAYTIME_S, NIGHT_S, DESK_DAY_S = (9 * HOUR_S, 16 * HOUR_S), 3 * HOUR_S, 4 * HOUR_S
 _EPOCH = date(1970, 1, 1)
@@ -67,6 +68,14 @@ class Diary:
         if (key := (label.title, label.off)) not in self._verdicts:
             self._verdicts[key] = self._learn_whether_off(label)
         return self._verdicts[key]
+
+    def stayed_away_on(self, holidays: Collection[date]) -> bool:
+        """From their desks, on each of these that was a weekday, and on too many for it to be chance."""
+        weekdays = (day for day in self._visits_by_day if day < self._today and not _is_weekend(day))
+        away = {day: not seen & self.desks for day in weekdays if (seen := self.places_between(day, *DAYTIME_S))}
+        kept = [away.pop(day) for day in holidays if day in away]
+        chance = ((sum(away.values()) + 1) / (len(away) + 1)) ** len(kept)
+        return len(kept) >= 2 and all(kept) and chance <= BY_CHANCE
 
     def is_regular(self, label: Label) -> bool:
         """As "Office" is, and a birthday or one week's conference is not."""

@@ -109,7 +109,8 @@ class Person:
         from assistant.calendars.calendars import Calendars
 
         folders = (self.folder.path, self.folder.secrets_folder(self.name))
-        return Calendars(self.places, self.history, self.maps, self._memo, self.clock, *folders)
+        parts = (self.places, self.history, self.maps, self._memo)
+        return Calendars(*parts, self.clock, *folders, lambda gone: self.alerts.forget_calendar(gone))
 
     @cached_property
     def servers(self) -> Servers:
@@ -147,7 +148,8 @@ class Person:
         from assistant.alerts.alerts import Alerts
 
         parts = (self._places, self.history, self.travel, self.calendars, self.routines)
-        return Alerts(self.name, *parts, lambda: self.forecaster, lambda: self.settings, self._memo, self.clock)
+        lazy = (lambda: self.forecaster, lambda: self.calendars.lapses() + self.servers.lapses(), lambda: self.settings)
+        return Alerts(self.name, *parts, *lazy, self._memo, self.clock)
 
     @cached_property
     def forgetting(self) -> Forgetting:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from assistant.errors import AssistantError, FetchError, StoreError
 from assistant.history.history import History
+from assistant.lapses import Lapse, after_failure
 from assistant.progress import Progress, no_progress
 from assistant.records import Record, Skipped
 from assistant.store.database import empty_log, transaction
@@ -76,7 +77,8 @@ class Servers:
                 """INSERT INTO servers (kind, url, entity, login, since)
                 VALUES (:kind, :url, :entity, :login, coalesce(:since, 0))
                 ON CONFLICT (kind, url) DO UPDATE SET entity = :entity, login = :login, since = coalesce(:since, since),
-                reached = iif(:since < since, '{}', reached), checked = 0, error = NULL""",
+                reached = iif(:since < since, '{}', reached),
+                checked = 0, error = NULL, failing_since = NULL, lapsed = NULL""",
                 {**row, "login": server.sign_in and server.sign_in.login},
             )
             if server.sign_in:
@@ -87,6 +89,13 @@ class Servers:
 
     def all(self) -> list[ServerStatus]:
         return list(map(_status, self._rows()))
+
+    def lapses(self) -> list[Lapse]:
+        return [
+            Lapse("server", row["id"], _status(row).name, instant(at), instant(row["refreshed"] or 0), row["error"])
+            for row in self._rows()
+            if (at := row["lapsed"])
+        ]
 
     def signed_in(self) -> list[tuple[str, str]]:
         """The URL and the login of each that needs a secret."""
@@ -125,7 +134,7 @@ class Servers:
             return _status(row)
         fetch, now = _Fetch(row, progress, json.loads(row["reached"])), self._now()
         looks_back = not 0 <= now - row["looked_back"] < DAY_S
-        outcome: Row = {"checked": now, "refreshed": now, "error": None}
+        outcome: Row = {"checked": now, "refreshed": now, "error": None, "failing_since": None, "lapsed": None}
         outcome["looked_back"] = now if looks_back else row["looked_back"]
         try:
             self._fetch(fetch, now, looks_back)
@@ -135,7 +144,7 @@ class Servers:
             raise
         except AssistantError as error:
             failure = error.of(urlsplit(row["url"]).hostname or "") if isinstance(error, FetchError) else error
-            outcome = {"checked": now, "error": str(failure), "wait_s": getattr(failure, "wait_s", 0)}
+            outcome = after_failure(row, failure, now)
         columns = ", ".join(f"{name} = :{name}" for name in outcome)
         self._db.execute(f"UPDATE servers SET {columns} WHERE id = :id", {**outcome, "id": row["id"]})
         return _status(row | outcome, added=fetch.added, skipped=dict(fetch.skipped.most_common()))

@@ -70,7 +70,7 @@ def examine(population: Population, user: str | None) -> list[Check]:
 def _problems_met(person: Person) -> list[health.Problem]:
     """The service's, without those of parts that have just been checked afresh, or have since been turned off."""
     settings = person.settings
-    parts = {"alerts", "delivery", "naming", *(target.name for target in targets_of(person))}
+    parts = {"alerts", "delivery", "naming", "holidays", *(target.name for target in targets_of(person))}
     parts |= {"phone", "phone messages"} if settings.live.phone else set()
     parts |= {"geocoder"} if settings.maps.geocoder != "off" else set()
     parts |= {"personalise"} if settings.service.personalise else set()

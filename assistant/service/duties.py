@@ -90,6 +90,10 @@ def _has_unnamed_places(person: Person) -> bool:
     return any(not building.named for building, _ in person.places.directory())
 
 
+def _learn_holidays(population: Population, person: Person, progress: Progress) -> None:
+    person.calendars.days_off.learn_holidays(person.zone(), person.now().date(), person.routines.diary().stayed_away_on)
+
+
 def _ask_geocoder(population: Population, person: Person, progress: Progress) -> None:
     if _has_a_geocoder(person):
         person.calendars.ask_geocoder(person.settings.maps, progress)
@@ -121,4 +125,5 @@ CALENDARS = Duty("calendars", CALENDARS_S, _refresh_calendars)  # `run --all` ha
 NAMING = Duty("naming", NAMING_S, _name_places, 2 * CALENDARS_S, _has_unnamed_places)
 SERVERS = Duty("servers", SERVERS_S, _fetch_history, concerns=lambda person: bool(person.servers.all()))
 GEOCODER = Duty("geocoder", GEOCODER_S, _ask_geocoder, CALENDARS_S / 2, _has_a_geocoder)
-DUTIES = (SERVERS, NAMING, GEOCODER)  # those that need nothing of the service but to be called
+HOLIDAYS = Duty("holidays", NAMING_S, _learn_holidays, 3 * CALENDARS_S)
+DUTIES = (SERVERS, NAMING, GEOCODER, HOLIDAYS)  # those that need nothing of the service but to be called

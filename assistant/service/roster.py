@@ -158,7 +158,7 @@ def _follow(person: Person, sources: Sequence[str], public: bool) -> None:
     given = {id for (id,) in db.execute("SELECT calendar FROM roster_calendars")}
     for status in person.calendars.all():
         if status.id in given - wanted and status.public == public:
-            person.calendars.remove(status.id)
+            person.calendars.remove(status.id, replaced=bool(wanted))
 
 
 @contextmanager

@@ -99,7 +99,7 @@ def list_calendars(user: str | None, as_json: bool) -> None:
 @click.argument("number", type=int)
 @user_option
 def remove(number: int, user: str | None) -> None:
-    """Stop following a calendar and delete its copy. NUMBER is from `calendar list`."""
+    """Stop following a calendar, and delete its copy, alerts and mutes. NUMBER is from `calendar list`."""
     open_person(user).calendars.remove(number)
     say(f"Removed calendar {number}.")
 

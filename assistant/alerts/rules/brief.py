@@ -9,6 +9,7 @@ from assistant.alerts.attendance import why_quiet
 from assistant.alerts.commitment import departure_to_announce, heads_up_id
 from assistant.alerts.situation import MINUTE, Situation, Verdicts, ids_of, is_outing, is_unplaced, useful_until
 from assistant.alerts.spots import is_far
+from assistant.calendars.days import HOLIDAY_KEY
 from assistant.calendars.event import Event
 from assistant.forecasts.routines import Routine
 from assistant.times import seconds
@@ -47,7 +48,9 @@ def _morning(s: Situation, id: str, expires: datetime) -> Iterator[Alert]:
     ]
     named = [*(event.building for event in timed), *(kept.building for kept, _ in routines)]
     errands = [f"{wording.short(e.text)} ({wording.short(e.building.name)})" for e in s.errands if e.building in named]
-    news = list(_news_of_the_day(s, today, silenced=len(events) > len(timed), meetings=bool(regular)))
+    news = list(
+        _news_of_the_day(s, today, silenced=[event for event in events if event not in timed], meetings=bool(regular))
+    )
     if one_offs:
         news.append(f"Today: {wording.listed([_entry(s, event) for event in one_offs])}.")
     if errands:
@@ -81,10 +84,13 @@ def _is_demanding(s: Situation, event: Event) -> bool:
     return (departure.leave_at if departure else event.start) < usual
 
 
-def _news_of_the_day(s: Situation, today: date, *, silenced: bool, meetings: bool) -> Iterator[str]:
+def _news_of_the_day(s: Situation, today: date, *, silenced: list[Event], meetings: bool) -> Iterator[str]:
     """A label is news on its first day, unless it is one that they often have."""
     off, start = s.days_off(today), seconds(s.on(today, time()))
-    if off and silenced and not s.days_off(today - DAY):
+    if off and silenced and off[0].key == HOLIDAY_KEY:  # they may be working after all
+        quiet = wording.listed([f"{wording.title(event)} {s.clock(event.start)}" for event in silenced])
+        yield f"It is {wording.short(off[0].title)}, so these are quiet: {quiet}."
+    elif off and silenced and not s.days_off(today - DAY):
         yield f"{wording.short(off[0].title)}: your routine meetings are quiet."
     elif meetings and not off and (holiday := s.holiday(today)):
         yield f"It is {holiday}. If you are off, `wherenext away` quiets your routine meetings."

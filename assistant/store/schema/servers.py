@@ -24,3 +24,9 @@ def m001_servers(db: Database) -> None:
         UNIQUE (kind, url)
     )"""
     )
+
+
+@person()
+def m002_failures(db: Database) -> None:
+    db.execute("ALTER TABLE servers ADD COLUMN failing_since INTEGER")
+    db.execute("ALTER TABLE servers ADD COLUMN lapsed INTEGER")  # when it had been failing for a day

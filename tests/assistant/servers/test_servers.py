@@ -154,3 +154,18 @@ def test_the_secret_is_never_shown_or_packed_and_a_restore_asks_for_it(
     cli(*undo)
     with population.person() as person:
         assert person.history.span() is None
+
+
+def test_failing_for_a_day_brings_one_alert(person, server, clock):
+    follow(person, server)
+    server.fail_after(0)
+    said = []
+    for hours in (1, 12, 14, 1, 24, 24):
+        clock.advance(hours=hours)
+        person.servers.refresh()
+        said.append([alert.text for alert in person.alerts.tick() if alert.kind == "server"])
+    text = f"{server.kind} at 127.0.0.1 has been failing for a day: 127.0.0.1 answered with an error (HTTP 503). "
+    assert said == [[], [], [text + "It has not told where you are since Fri 6 Nov."], [], [], []]
+    server.fail_after(10**6)
+    clock.advance(hours=1)
+    assert (person.servers.refresh()[0].error, person.servers.lapses()) == (None, [])

@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Iterator, Sequence
 from datetime import timedelta, timezone, tzinfo
+from time import localtime
 from zoneinfo import ZoneInfo
 
 from assistant.history import ledger
@@ -18,13 +19,14 @@ from assistant.store.database import snapshot
 from assistant.store.memo import Memo
 from assistant.store.profile import Profile
 from assistant.store.record_ids import first_id
-from assistant.times import CHECK_IN_LASTS_S, FOREVER, Clock, offset_at, parse_zone, seconds, system_zone
+from assistant.times import CHECK_IN_LASTS_S, DAY_S, FOREVER, Clock, offset_at, parse_zone, seconds, system_zone
 
 LONG_PASS = 50_000  # fixes, which take about a tenth of a second
 
 _COLUMNS = ", ".join(StayRow._fields)
 _WRITE_EVERY = 2000
 _ZONE_FROM_LATEST = 200  # stays
+_TRIP_LASTS_S = 2 * DAY_S  # with no record since
 
 # In a profile.
 OWN_ZONE = "zone"
@@ -205,7 +207,12 @@ class Timeline:
             stays, until = self.known_at(at, end=begun, latest=1), self.next_change(at)
             if not stays:
                 return None, until
-            last = stays[0]
+            last, moment = stays[0], seconds(self._clock()) if at == FOREVER else at
+            if last.offset != localtime(last.start).tm_gmtoff:  # their history may end on a trip
+                if moment <= last.end + _TRIP_LASTS_S:
+                    until = until if at == FOREVER else min(until, last.end + _TRIP_LASTS_S + 1)
+                elif self._places.any_in_zone(str(system_zone()), at):
+                    return None, until
             zones = (ZoneInfo(name) for name in self._zone_names(last.building, at) if name)
             agrees = (zone for zone in zones if offset_at(last.start, zone) == last.offset)
             return next(agrees, timezone(timedelta(seconds=last.offset))), until

@@ -119,6 +119,9 @@ class Places:
         query = "SELECT max(zone) FROM buildings WHERE id = ? AND located < ?"
         return self._conn.execute(query, (building, at)).fetchone()[0]
 
+    def any_in_zone(self, zone: str, at: int) -> bool:
+        return bool(self._conn.execute("SELECT 1 FROM buildings WHERE zone = ? AND located < ?", (zone, at)).fetchone())
+
     def aliases(self) -> dict[Building, tuple[str, ...]]:
         """Every building in use, with the other names that the person gave it."""
         names = self._by_building("SELECT building, name FROM aliases")

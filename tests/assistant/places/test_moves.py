@@ -74,3 +74,14 @@ def test_a_zone_called_home_moves_on_the_first_night(assistant, person, batches)
     at_night = [person.history.position(moment(26, day)).building.lat for day in (MOVED - 1, MOVED, 44)]
     assert at_night == pytest.approx([HOME[0], NEW[0], NEW[0]])
     assert homes(person) == [("Former home", HOME[0]), ("Home", pytest.approx(NEW[0]))]
+
+
+@pytest.mark.parametrize(
+    ("computer", "day", "zone"),
+    [("Europe/Berlin", 3, "Asia/Tokyo"), ("Europe/Berlin", 5, "Europe/Berlin"), ("UTC", 5, "Asia/Tokyo")],
+)
+def test_clocks_come_home_from_a_trip_that_ends_the_history(assistant, person, monkeypatch, computer, day, zone):
+    monkeypatch.setenv("TZ", computer)
+    assistant.clock.now = moment(12, day)
+    load(person, [*nights(HOME, [0]), stay("Hotel", 12, 20, 2, lat=35.68, lon=139.76)._replace(offset=9 * 3600)])
+    assert str(person.zone()) == str(person.zone(moment(12, day))) == zone

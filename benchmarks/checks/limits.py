@@ -143,6 +143,7 @@ CASES = {
     "link to a map of 100 kB": Case(lambda: b"https://google.com/maps/" + b"a" * 10**5, "characters", "place"),
     "feed that unpacks to 2 GB": Case(one_stream, "larger than the limit", "feed"),
     "CalDAV answer that unpacks to 2 GB": Case(one_stream, "larger than the limit", "caldav"),
+    "CalDAV answer of 10 million tags": Case(lambda: gzip.compress(b"<a/>" * 10**7), "tags", "caldav"),
     "server's answer that unpacks to 2 GB": Case(one_stream, "larger than the limit", "server"),
     "server's answer of 20 million objects": Case(
         lambda: gzip.compress(b"[" + b"{}," * 20 * MB + b"{}]"), "values", "server"
@@ -204,7 +205,8 @@ def refusal(name: str, folder: Path) -> bool:
         def do_GET(self) -> None:
             with path.open("rb") as file, suppress(OSError):
                 self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n")
+                status = 207 if self.command == "PROPFIND" else 200
+                self.wfile.write(b"HTTP/1.0 %d OK\r\nContent-Encoding: gzip\r\n\r\n" % status)
                 shutil.copyfileobj(file, self.wfile)
 
         do_PROPFIND = do_GET

@@ -1,6 +1,8 @@
 """What readers hand to the importer. Plain tuples, because a file can hold millions. Times are Unix seconds."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 # A phone that reports only after moving this far repeats its last fix meanwhile. The repeat has this as its accuracy.
 NOT_MOVED_M = 500.0
@@ -20,6 +22,10 @@ class Fix(NamedTuple):
     room: str | None = None
     device: str = ""
     user: str | None = None
+
+
+# From all of its fields, in half the time that `Fix` takes.
+as_fix: Callable[[tuple[Any, ...]], Fix] = partial(tuple.__new__, Fix)
 
 
 class ReportedStay(NamedTuple):

@@ -35,10 +35,10 @@ def checked(record: Record, now: int) -> Record:
     """The record, or why it cannot be used. A stay that ends in the future has only its start known."""
     if isinstance(record, Skipped):
         return record
-    if not EARLIEST <= record[0] < LATEST:
-        return Skipped("a time outside the years 1971 to 2199", str(record[0]))
-    if record[0] > now + AHEAD_S:
-        return Skipped(FUTURE, _when(record[0], record.offset))
+    if not EARLIEST <= (time := record[0]) < LATEST:
+        return Skipped("a time outside the years 1971 to 2199", str(time))
+    if time > now + AHEAD_S:
+        return Skipped(FUTURE, _when(time, record.offset))
     if isinstance(record, ReportedStay) and record.end is not None:
         if record.end < record.start:
             return Skipped("a stay that ends before it starts")
@@ -47,7 +47,7 @@ def checked(record: Record, now: int) -> Record:
         if record.end > now + AHEAD_S:
             record = record._replace(end=None)
     lat, lon = record.lat, record.lon
-    if lat is not None and lon is not None and -90 <= lat <= 90 and -180 <= lon <= 180 and (lat or lon):
+    if lat is not None and lon is not None and -90.0 <= lat <= 90.0 and -180.0 <= lon <= 180.0 and (lat or lon):
         return record
     record = record._replace(lat=None, lon=None)
     if record.building or record.access_point or (isinstance(record, ReportedStay) and record.place_key):
@@ -83,9 +83,7 @@ def admit(timeline: Timeline, batch: Batch, import_id: int, zone: tzinfo | None 
         hidden = len(batch) - len(fixes) - sum(map(bool, parts))
         batch = Batch(fixes, list(chain.from_iterable(parts)))
     assumed = None
-    if any(
-        record.offset is None and record.lat is None for records in (batch.fixes, batch.stays) for record in records
-    ):
+    if any(one.offset is None for records in (batch.fixes, batch.stays) for one in records if one.lat is None):
         if zone is None:
             zone = assumed = timeline.zone()
         batch = Batch(_with_offsets(batch.fixes, zone), _with_offsets(batch.stays, zone))

@@ -4,13 +4,15 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import NamedTuple
 
-from assistant.records import Fix, ReportedStay
+from assistant.records import Fix, ReportedStay, as_fix
 from assistant.store.record_ids import TIME_SHIFT, first_id, fix_id, stay_id
 from assistant.times import FOREVER
 
 RECORD_TABLES = ("fixes", "reported_stays")
+_ROWS_AT_ONCE = 64  # in one statement, which is twice as quick as one each; older SQLite binds at most 999 values
 _UNSTORED = {"time": f"id >> {TIME_SHIFT}", "start": f"id >> {TIME_SHIFT}", "user": "NULL"}
 
 
@@ -55,7 +57,8 @@ def store(conn: sqlite3.Connection, batch: Batch, import_id: int) -> Stored:
 
 def fixes(conn: sqlite3.Connection, since: int, before: int) -> Iterator[Fix]:
     """Those in [since, before), in order of id."""
-    return map(Fix._make, _select(conn, "fixes", Fix._fields, since, before))
+    rows = _select(conn, "fixes", Fix._fields, since, before)
+    return map(as_fix, chain.from_iterable(iter(lambda: rows.fetchmany(256), [])))  # quicker than one at a time
 
 
 def reported_stays(conn: sqlite3.Connection, since: int, before: int) -> Iterator[ReportedStay]:
@@ -120,27 +123,29 @@ def _select(conn: sqlite3.Connection, table: str, fields: Sequence[str], since: 
 
 def _columns(records: Sequence[Fix] | Sequence[ReportedStay]) -> dict[str, Sequence[object]]:
     """Less those that are empty throughout: sqlite3 is slow to bind None."""
-    columns = zip(records[0]._fields, zip(*records, strict=True), strict=True) if records else ()
-    return {name: values for name, values in columns if name not in _UNSTORED and values.count(None) < len(values)}
+    names = records[0]._fields if records else ()
+    cells = list(chain.from_iterable(records))
+    columns = {name: cells[index :: len(names)] for index, name in enumerate(names) if name not in _UNSTORED}
+    return {name: values for name, values in columns.items() if values != [None] * len(values)}
 
 
 def _insert(
     conn: sqlite3.Connection, table: str, ids: list[int], columns: dict[str, Sequence[object]], import_id: int
 ) -> Stored:
     earliest = min(ids, default=None)
-    if ids and conn.execute(f"SELECT 1 FROM {table} WHERE id BETWEEN ? AND ?", (earliest, max(ids))).fetchone():
-        listed = str(ids)
+    if ids and conn.execute(f"SELECT 1 FROM {table} WHERE id = ?", [earliest]).fetchone():
+        query = f"SELECT min(value) FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE id = value)"
+        earliest = conn.execute(query, [str(ids)]).fetchone()[0]
+    insert = f"INSERT OR IGNORE INTO {table} (id, {', '.join(columns)}, import_id) VALUES "
+    row, width = f"(?, {'?, ' * len(columns)}{import_id:d})", len(columns) + 1
+    cells, added = chain.from_iterable(zip(ids, *columns.values(), strict=True)), 0
+    while earliest is not None and (some := tuple(islice(cells, _ROWS_AT_ONCE * width))):
+        added += conn.execute(insert + ", ".join([row] * (len(some) // width)), some).rowcount
+    if added < len(ids) and added < len(set(ids)):
         # Undoing the import that first brought a record must leave it for the others that hold it too.
         conn.execute(
             f"""INSERT OR IGNORE INTO repeats (record, import_id) SELECT id, :import FROM {table}
             WHERE id IN (SELECT value FROM json_each(:ids)) AND import_id != :import""",
-            {"ids": listed, "import": import_id},
+            {"ids": str(ids), "import": import_id},
         )
-        query = f"SELECT min(value) FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE id = value)"
-        earliest = conn.execute(query, [listed]).fetchone()[0]
-    if earliest is None:
-        return Stored(0, None)
-    values = f"(id, {', '.join(columns)}, import_id) VALUES (?, {'?, ' * len(columns)}{import_id:d})"
-    rows = zip(ids, *columns.values(), strict=True)
-    added = conn.executemany(f"INSERT OR IGNORE INTO {table} {values}", rows).rowcount
-    return Stored(added, earliest >> TIME_SHIFT)
+    return Stored(added, earliest and earliest >> TIME_SHIFT)

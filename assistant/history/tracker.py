@@ -63,19 +63,33 @@ class Tracker:
 
     def see(self, fix: Fix, around: Surroundings, label: str | None = None, bridge_s: int | None = None) -> None:
         """`bridge_s` is the longest silence before it that can be taken as staying put."""
-        if (latest := self.pending or self.stay) and self._is_jump(fix, latest):
-            return
-        if latest and fix.accuracy_m == NOT_MOVED_M and self._has_not_moved(fix, latest, around.locator):
-            self._see_again(fix, latest, around)
-            return
-        if fix.accuracy_m == NOT_MOVED_M and fix.access_point:
-            fix = fix._replace(building=None)  # a region may be a whole campus
-        sighting = sighting_of(fix, label, around.locator)
-        if sighting.accuracy_m > VAGUE_M and sighting.lat is not None and sighting.lon is not None:
-            self._see_vaguely(sighting.time, sighting.lat, sighting.lon, sighting.accuracy_m, around)
-        else:
-            usual_s = LAPTOP_BRIDGE_S if fix.lat is None and not fix.building else BRIDGE_S
-            self._follow(sighting, bridge_s or usual_s, around)
+        time, _, lat, lon, accuracy, access_point, network, name, room, _, _ = fix
+        latest = self.pending or self.stay
+        is_vague = accuracy is not None and accuracy > VAGUE_M
+        if latest and lat is not None and lon is not None and latest.lat is not None and latest.lon is not None:
+            distance, gap = metres(latest.lat, latest.lon, lat, lon), time - latest.last
+            if distance <= JUMP_M + FASTEST_M_PER_S * gap or self._is_near_base(lat, lon):
+                self.doubted_since = 0
+            else:
+                self.doubted_since = self.doubted_since or time
+                if time - self.doubted_since < DOUBT_S:
+                    return
+            # Most fixes are in the middle of a settled stay and say nothing else, which leaves nothing to decide.
+            says_more = is_vague or access_point or network or name or room or latest.next_room or self.pending
+            if distance <= SURE_RADIUS_M and latest.firm and not says_more and gap <= (bridge_s or BRIDGE_S):
+                latest.last, self.interval_s = time, _usual_interval(self.interval_s, gap)
+                return
+            if accuracy == NOT_MOVED_M and self._has_not_moved(fix, latest, distance, around.locator):
+                self._see_again(fix, latest, around)
+                return
+            if accuracy and is_vague and not (name or access_point):
+                self._see_vaguely(time, distance, accuracy, latest, around)
+        if is_vague and not (name or access_point) and lat is not None:
+            return  # it cannot found a stay or move one
+        if accuracy == NOT_MOVED_M and access_point:
+            fix, name = fix._replace(building=None), None  # a region may be a whole campus
+        usual_s = LAPTOP_BRIDGE_S if lat is None and not name else BRIDGE_S
+        self._follow(sighting_of(fix, label, around.locator), bridge_s or usual_s, around)
 
     def open_span(self, around: Surroundings) -> list[Span]:
         return [self._span(self.stay, self.stay.last, around)] if self.stay else []
@@ -96,28 +110,14 @@ class Tracker:
             self.left = self.stay.last
         self.stay = self.pending = None
 
-    def _is_jump(self, fix: Fix, latest: Cluster) -> bool:
-        lat, lon = fix.lat, fix.lon
-        if lat is None or lon is None or latest.lat is None or latest.lon is None:
-            return False
-        is_near = abs(lat - latest.lat) + abs(lon - latest.lon) < 0.1  # nearly every fix, without the trigonometry
-        if (
-            is_near
-            or metres(latest.lat, latest.lon, lat, lon) <= JUMP_M + FASTEST_M_PER_S * (fix.time - latest.last)
-            or (self.base and self.base[0] is not None and _distance(*self.base[:2], lat, lon) <= JUMP_M)
-        ):
-            self.doubted_since = 0
-            return False
-        self.doubted_since = self.doubted_since or fix.time
-        return fix.time - self.doubted_since < DOUBT_S
+    def _is_near_base(self, lat: float, lon: float) -> bool:
+        return self.base is not None and self.base[0] is not None and _distance(*self.base[:2], lat, lon) <= JUMP_M
 
     @staticmethod
-    def _has_not_moved(repeat: Fix, latest: Cluster, locator: Locator) -> bool:
+    def _has_not_moved(repeat: Fix, latest: Cluster, distance: float, locator: Locator) -> bool:
         """Its coordinates would be the same across a campus, so its access point overrules them."""
-        if latest.lat is None or latest.lon is None or repeat.lat is None or repeat.lon is None:
-            return False
-        reach = NOT_MOVED_M if repeat.building and repeat.building == latest.name else 2 * STAY_RADIUS_M
-        if metres(latest.lat, latest.lon, repeat.lat, repeat.lon) > reach:
+        assert latest.lat is not None and latest.lon is not None
+        if distance > (NOT_MOVED_M if repeat.building and repeat.building == latest.name else 2 * STAY_RADIUS_M):
             return False
         if not repeat.access_point:
             return True
@@ -178,12 +178,15 @@ class Tracker:
         distance = metres(cluster.lat, cluster.lon, sighting.lat, sighting.lon)
         if distance <= SURE_RADIUS_M:
             return distance
-        reach = max(STAY_RADIUS_M, RADII_OF_ACCURACY * sighting.accuracy_m)
         if sighting.name and sighting.name == cluster.name:
-            reach = REGION_M
-        elif cluster is self.stay:
-            reach = max(reach, RADII_OF_SCATTER * self.scatter_m)
-        if distance > reach:
+            is_near = distance <= REGION_M
+        else:
+            is_near = (
+                distance <= STAY_RADIUS_M
+                or distance <= RADII_OF_ACCURACY * sighting.accuracy_m
+                or (cluster is self.stay and distance <= RADII_OF_SCATTER * self.scatter_m)
+            )
+        if not is_near:
             return None
         next_door = cluster.building and locator.known_near(sighting.lat, sighting.lon) not in (
             NOWHERE,
@@ -191,12 +194,9 @@ class Tracker:
         )
         return None if next_door else distance
 
-    def _see_vaguely(self, time: int, lat: float, lon: float, accuracy: float, around: Surroundings) -> None:
+    def _see_vaguely(self, time: int, distance: float, accuracy: float, latest: Cluster, around: Surroundings) -> None:
         """It can show that the device has gone, or agree that it is still there."""
-        latest = self.latest
-        if latest is None or latest.lat is None or latest.lon is None:
-            return
-        distance, silence = metres(latest.lat, latest.lon, lat, lon), time - latest.last
+        silence = time - latest.last
         if distance > 3 * accuracy + ELSEWHERE_M and silence > EXCURSION_S:
             self.interrupt(around)
         elif distance <= min(accuracy, 2 * ELSEWHERE_M) and latest is self.stay and silence <= SPARSE_S:
@@ -320,7 +320,7 @@ def _distance(lat: float | None, lon: float | None, other_lat: float | None, oth
 
 def _usual_interval(usual_s: int, gap_s: int) -> int:
     """A longer gap counts at once. Shorter ones wear it down by the time that they cover, so a burst does not."""
-    return usual_s if gap_s > SPARSE_S else max(gap_s, usual_s - gap_s)
+    return usual_s if gap_s > SPARSE_S else gap_s if gap_s > usual_s - gap_s else usual_s - gap_s
 
 
 def _spare_time(before: Cluster, sighting: Sighting, interval_s: int) -> int:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import gc
 import pickle
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import partial
-from operator import attrgetter, itemgetter
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
     from assistant.sources.reading import ReadOptions
 
 # Records held in memory. A batch opens the file of each person in it, so it grows with their number.
-BATCH, BATCH_PER_PERSON, LARGEST_BATCH = 20_000, 400, 200_000
+BATCH, BATCH_PER_PERSON, LARGEST_BATCH = 50_000, 400, 200_000
 MOST_PACKED = 50 * 2**20  # bytes
 MOST_DOUBTS = 20  # stays that a report names
 OPTED_OUT, EXPIRED = "of someone who has opted out", "older than the retention period"
@@ -128,12 +130,12 @@ class Importer:
             return report
 
         def read(run: _Run) -> _Run:
-            def records() -> Iterator[Record]:
+            def parts() -> Iterator[Iterator[Record]]:
                 for part in read_history(files, options, progress):
-                    yield from part.records
+                    yield part.records
                     run.notes.update(dict.fromkeys(part.notes))
 
-            run.take(records(), seconds(self._population.clock()))
+            run.take(chain.from_iterable(parts()), seconds(self._population.clock()))
             return run
 
         run = read(_Run(self._population, self._site, source, user, options.zone, progress))
@@ -229,7 +231,7 @@ class _Run:
 
     def take(self, records: Iterable[Record], now: int) -> None:
         try:
-            with store_errors():
+            with store_errors(), _collecting_rarely():
                 self._gather(records, now)
         except AssistantError as error:
             if not isinstance(error, StoreError):
@@ -263,7 +265,7 @@ class _Run:
     def _gather(self, records: Iterable[Record], now: int) -> None:
         held, limit, routes, doubts = 0, BATCH, self._routes, 0
         for record in records:
-            if isinstance(record, ReportedStay) and doubts < MOST_DOUBTS and (doubt := intake.doubt_about(record, now)):
+            if type(record) is ReportedStay and doubts < MOST_DOUBTS and (doubt := intake.doubt_about(record, now)):
                 self.notes[doubt], doubts = None, doubts + 1
             record = intake.checked(record, now)
             if isinstance(record, Skipped):
@@ -362,7 +364,7 @@ class _Run:
 
     def _note_ends(self, batch: Batch) -> None:
         """Keep the first and the last time, each with its offset."""
-        ends = [*self._ends, *map(attrgetter("time", "offset"), batch.fixes)]
+        ends = [*self._ends, *(pick(batch.fixes, key=itemgetter(0))[:2] for pick in (min, max) if batch.fixes)]
         ends += [(time or stay.start, stay.offset) for stay in batch.stays for time in (stay.start, stay.end)]
         if ends:
             self._ends = [min(ends, key=itemgetter(0)), max(ends, key=itemgetter(0))]
@@ -388,6 +390,17 @@ class _Run:
             for reason, count in self._reasons.most_common(5)
         ]
         return " ".join([*reasons, *self.notes])
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Records form no cycles, and looking through each batch for some takes a tenth of an import's time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(2 * LARGEST_BATCH)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _take_list(timeline: Timeline, places: list[ListedPlace]) -> None:

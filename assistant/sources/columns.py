@@ -58,7 +58,8 @@ class Coordinates:
         self.e7 = header.heading("lat").endswith("e7")
         self._lon_first = {"lat": False, "lon": True, "lng": True}.get(header.heading("point")[:3])
 
-    def __call__(self, cells: Mapping[str, str]) -> values.Point:
+    def of(self, cells: Mapping[str, str]) -> values.Point:
         if "lat" in cells and "lon" in cells:
-            return values.point(present(cells, "lat"), present(cells, "lon"), e7=self.e7)
+            lat, lon = cells["lat"], cells["lon"]
+            return values.point("" if lat in MISSING else lat, "" if lon in MISSING else lon, e7=self.e7)
         return values.point_in(present(cells, "point"), lon_first=self._lon_first)

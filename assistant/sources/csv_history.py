@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, lru_cache
+from itertools import islice, starmap
+from operator import itemgetter
+from typing import Any
 
 from assistant.errors import AssistantError
-from assistant.records import Fix, Record, ReportedStay
+from assistant.records import Record, ReportedStay, as_fix
 from assistant.sources import timestamps, values
 from assistant.sources.columns import PLACE_COLUMNS, Coordinates, accuracy_in, present, text_in
 from assistant.sources.date_order import DateOrder
@@ -54,7 +56,7 @@ _PERIOD = re.compile(rf"({_CLOCK}) ?(?:[-–—]|to|bis) ?({_CLOCK})", re.IGNORE
 # A spreadsheet may show a date with a midnight after it, and a time of day with its own day zero before it.
 _NO_TIME = re.compile(r"[ T](0?0:00(:00(\.0+)?)?Z?|12:00(:00)?\sAM)$")
 _NO_DAY = re.compile(r"^(1899-12-3[01]|30[./]12[./]1899|12/30/1899)[ T]")
-_TEXT_ROLES = ("building", "place_key", "access_point", "room", "network", "device")
+_NAMES = ("building", "place_key", "access_point", "room", "network", "device")
 _DURATION_UNITS = {"h": 3600, "m": 60, "s": 1}
 
 
@@ -89,8 +91,7 @@ def _read(reading: Reading) -> Iterator[Record]:
     if "user" in header.columns:
         ahead = islice(Table(reading.file.unwatched(), header).rows(), 1000)
         rows.has_people = any(header.cells(row)["user"] for _, row in ahead)
-    for line, row in table.rows():
-        yield rows.record(line, row)
+    return starmap(rows.record, table.rows())
 
 
 class _RowReader:
@@ -100,9 +101,11 @@ class _RowReader:
         self.coordinates = Coordinates(header)
         self.utc_roles = {role for role in roles if re.search("utc|gmt", header.names[roles[role]], re.IGNORECASE)}
         self.has_people = False
-        self.text_roles = [role for role in _TEXT_ROLES if role in roles]
+        self.name_roles = [role for role in ("valid", *_NAMES, "user") if role in roles]
+        self.name_cells = itemgetter(*self.name_roles) if self.name_roles else lambda cells: ()
+        self.names = lru_cache(maxsize=1024)(self._names)  # they repeat from row to row
         self.start_roles = [role for role in ("start", "local_time", "time") if role in roles]
-        self.date_order = DateOrder(reading, header)
+        self.is_day_first = DateOrder(reading, header).is_day_first
         self.address = next((index for index, name in enumerate(header.names) if plain(name) == "address"), None)
 
     def record(self, line: int, row: list[str]) -> Record:
@@ -122,46 +125,49 @@ class _RowReader:
         end = at + len(row) - len(self.header.names) + 1
         return [*row[:at], ", ".join(filter(None, row[at:end])), *row[end:]]
 
+    def _names(self, texts: Any) -> tuple[Any, ...]:
+        cells = dict(zip(self.name_roles, [texts] if isinstance(texts, str) else texts, strict=True))
+        values.check_valid(cells.get("valid"))
+        building, key, access_point, room, network, device = (text_in(cells, role) for role in _NAMES)
+        user = values.name(unguarded(cells.get("user", "")))
+        return building, key, access_point and values.access_point(access_point), room, network, device or "", user
+
     def _record(self, cells: dict[str, str]) -> Record:
-        if "valid" in cells:
-            values.check_valid(cells["valid"])
-        text = {role: text_in(cells, role) for role in self.text_roles}
-        building, key = text.get("building"), text.get("place_key")
+        building, key, access_point, room, network, device, user = self.names(self.name_cells(cells))
         if building and _COORDINATES.fullmatch(building) and not {"lat", "point"} & cells.keys():
             cells, building = cells | {"point": building}, None  # a column called location can hold either
         try:
-            lat, lon = where = self.coordinates(cells)
+            lat, lon = where = self.coordinates.of(cells)
         except Unusable:
             if not building:
                 raise
             self.reading.note("Some named places had coordinates that cannot be read, and were taken without them.")
             lat, lon = where = values.NOWHERE
         start, offset, end = self._times(cells, where)
-        access_point = values.access_point(text["access_point"]) if "access_point" in text else None
         if lat is None and not (building or key or access_point):
             raise Unusable("no place or coordinates")
-        room, network, device = text.get("room"), text.get("network"), text.get("device") or ""
-        user = self._user(cells)
+        if user is None and self.has_people:
+            raise Unusable("no user, where other rows have one")
+        self.has_people = user is not None
         if end is None and not (building or key):
-            return Fix(start, offset, lat, lon, accuracy_in(cells), access_point, network, None, room, device, user)
+            return as_fix(
+                (start, offset, lat, lon, accuracy_in(cells), access_point, network, None, room, device, user)
+            )
         label, note = text_in(cells, "label"), values.visible(unguarded(present(cells, "note"))) or None
         return ReportedStay(
             start, end, offset, building, room, label, lat, lon, key, access_point, network, note, device, user
         )
 
-    def _user(self, cells: Mapping[str, str]) -> str | None:
-        user = values.name(unguarded(cells["user"])) if "user" in cells else None
-        if user is None and self.has_people:
-            raise Unusable("no user, where other rows have one")
-        self.has_people = user is not None
-        return user
-
     def _times(self, cells: Mapping[str, str], where: Point) -> tuple[int, int | None, int | None]:
-        role = next(filter(cells.get, self.start_roles), "time")
+        for role in self.start_roles:
+            if cells[role]:
+                break
+        else:
+            role = "time"
         day = cells.get("start_date") or cells.get("date", "")
         if day and (period := _PERIOD.fullmatch(cells.get(role, ""))):
             cells = {**cells, role: period[1], "end": cells.get("end") or period[2]}
-        began = _joined(day, present(cells, role))
+        began = _joined(day, present(cells, role)) if day else present(cells, role)
         ended = _ended(day, cells) if "end" in cells or "end_date" in cells else ""
         first = self._moment(began, role, cells)
         if not (ended or first.hour or first.minute or timestamps.has_clock(began)):
@@ -181,7 +187,7 @@ class _RowReader:
     def _moment(self, text: str, role: str, cells: Mapping[str, str]) -> datetime:
         if text and not timestamps.has_date(text):
             raise Unusable("a time of day with no date", text)
-        moment = timestamps.parse(text, self.date_order.is_day_first)
+        moment = timestamps.parse(text, self.is_day_first)
         if moment.tzinfo is None and (role in self.utc_roles or "date" in self.utc_roles):
             moment = moment.replace(tzinfo=UTC)
         if "zone" in cells and (name := present(cells, "zone")):

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator
 
-from assistant.records import Fix, Record, ReportedStay
+from assistant.records import Fix, Record, ReportedStay, as_fix
 from assistant.sources import json_stream, values
 from assistant.sources.format import Format, Reading
 from assistant.sources.google_timeline import PHONE_EXPORT, bssid_of, is_round_trip, label_of
 from assistant.sources.json_stream import has_key
 from assistant.sources.values import NOWHERE, Point, Unusable, first_of, listed, located, part
 
+_KEYS = ("latitudeE7", "longitudeE7", "timestamp", "timestampMs", "accuracy", "deviceTag", "activeWifiScan")
+
 
 def _read_records(reading: Reading) -> Iterator[Record]:
-    def fixes(item: dict) -> list[Fix]:
-        where = located(values.point(item.get("latitudeE7"), item.get("longitudeE7"), e7=True))
-        time, offset = reading.times.read(first_of(item, "timestamp", "timestampMs"), where)
-        accuracy, device = values.accuracy(item.get("accuracy")), values.name(item.get("deviceTag")) or ""
-        return [Fix(time, offset, *where, accuracy, _connected(item), device=device)]
+    read_time = reading.times.read
 
-    return values.converted(json_stream.items(reading.file, "locations.item"), fixes, "location")
+    def fixes(item: dict) -> list[Fix]:
+        lat, lon = where = located(values.point(item.get("latitudeE7"), item.get("longitudeE7"), e7=True))
+        time, offset = read_time(item.get("timestamp") or first_of(item, "timestamp", "timestampMs"), where)
+        accuracy, device = values.accuracy(item.get("accuracy")), values.name(item.get("deviceTag")) or ""
+        access_point = _connected(item) if "activeWifiScan" in item else None
+        return [as_fix((time, offset, lat, lon, accuracy, access_point, None, None, None, device, None))]
+
+    return values.converted(json_stream.items(reading.file, "locations.item", keys=_KEYS), fixes, "location")
 
 
 def _connected(item: dict) -> str | None:
-    if "activeWifiScan" not in item:
-        return None
     seen = map(part, listed(part(item, "activeWifiScan").get("accessPoints")))
     return next((bssid_of(point.get("mac")) for point in seen if point.get("isConnected") is True), None)
 

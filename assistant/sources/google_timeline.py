@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from assistant.records import Fix, Record, ReportedStay, Skipped
+from assistant.records import Fix, Record, ReportedStay, Skipped, as_fix
 from assistant.sources import json_stream, values
 from assistant.sources.format import Format, Reading
 from assistant.sources.json_stream import has_key, is_array
@@ -47,7 +48,7 @@ class _Timeline:
         elif "activity" in item:
             yield from self._trip_ends(item)
         elif "timelinePath" in item:
-            yield from values.converted(listed(item["timelinePath"]), lambda step: [self._step(item, step)], "point")
+            yield from values.converted(listed(item["timelinePath"]), partial(self._step, item), "point")
         elif "position" in item:
             yield from self._take_position(part(item, "position"))
         elif "wifiScan" in item:
@@ -79,15 +80,17 @@ class _Timeline:
             for edge, where in (("start", start), ("end", end)):
                 yield Fix(*self._edge(segment, edge, where), *located(where))
 
-    def _step(self, segment: dict, step: dict) -> Fix:
-        where = located(_point(step.get("point")))
-        # A path's offset is not the local one, so it is left to the coordinates.
+    def _step(self, segment: dict, step: dict) -> list[Fix]:
+        lat, lon = where = located(_point(step.get("point")))
         if "time" in step:
-            return Fix(self._times.read(step["time"], where)[0], None, *where)
-        minutes = values.number(step.get("durationMinutesOffsetFromStartTime"))
-        if minutes is None or not 0 <= minutes <= 7 * 24 * 60:
-            raise Unusable("no time")
-        return Fix(self._times.read(segment.get("startTime"), where)[0] + round(minutes * 60), None, *where)
+            time = self._times.read(step["time"], where)[0]
+        else:
+            minutes = values.number(step.get("durationMinutesOffsetFromStartTime"))
+            if minutes is None or not 0 <= minutes <= 7 * 24 * 60:
+                raise Unusable("no time")
+            time = self._times.read(segment.get("startTime"), where)[0] + round(minutes * 60)
+        # A path's offset is not the local one, so it is left to the coordinates.
+        return [as_fix((time, None, lat, lon, None, None, None, None, None, "", None))]
 
     def _take_position(self, position: dict) -> Iterator[Fix]:
         where = located(_point(first_of(position, "LatLng", "latLng")))

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from contextlib import suppress
+from itertools import chain
+from typing import Any, TypedDict
 
 from assistant.errors import AssistantError
 from assistant.sources import limits
@@ -11,6 +13,7 @@ from assistant.sources.files import InputFile
 
 _DECODER = json.JSONDecoder()
 _NOT_SPACE = re.compile(r"[^ \t\n\r]")
+_FIRST_KEY = re.compile(r'\{\s*"\w+"')
 _LONGEST_WORD = 16  # the text may end this far after the place at which `json` stops, in "-Infinity" or an escape
 
 
@@ -23,11 +26,12 @@ def is_array(head: str) -> bool:
     return head.lstrip().startswith("[")
 
 
-def items(file: InputFile, *paths: str) -> Iterator[Any]:
-    """The values at paths such as `locations.item`, where `item` is each of an array, in each document of the file."""
-    document = _Document(file)
-    while document.peek():
-        yield from document.walk("", paths)
+def items(file: InputFile, *paths: str, keys: Collection[str] = ()) -> Iterator[Any]:
+    """The values at paths such as `locations.item`, where `item` is each of an array, in each document of the file.
+
+    With `keys`, an item may come without its other keys, which is quicker.
+    """
+    return chain.from_iterable(_Document(file, keys).walk_all(paths))
 
 
 def objects(file: InputFile, *wrappers: str, beside: Sequence[str] = ()) -> Iterator[Any]:
@@ -57,17 +61,25 @@ def object_in(line: str) -> Any:
 
 
 class _Document:
-    """Steps into the arrays and the objects that lead to items, and has `json` parse each item whole."""
+    """Steps into the arrays and the objects that lead to items, and has a library parse the items whole."""
 
-    def __init__(self, file: InputFile) -> None:
+    def __init__(self, file: InputFile, keys: Collection[str]) -> None:
+        from msgspec.json import Decoder
+
+        item: Any = TypedDict("item", dict.fromkeys(keys, Any), total=False) if keys else Any  # type: ignore[operator]
+        self._decode_array, self._tried = Decoder(list[item]).decode, False
         self._name, self._pieces = file.name, file.pieces()
         self._text, self._at, self._ended = "", 0, False
 
-    def walk(self, path: str, wanted: Collection[str]) -> Iterator[Any]:
+    def walk_all(self, wanted: Collection[str]) -> Iterator[list[Any]]:
+        while self.peek():
+            yield from self.walk("", wanted)
+
+    def walk(self, path: str, wanted: Collection[str]) -> Iterator[list[Any]]:
         limits.check_nesting(self._name, path.count("."))
         inside, opening = f"{path}." if path else "", self.peek()
         if path in wanted:
-            yield self._value()
+            yield [self._value()]
         elif opening == "[":
             item = f"{inside}item"
             is_wanted, leads_on = item in wanted, any(other.startswith(f"{item}.") for other in wanted)
@@ -75,9 +87,9 @@ class _Document:
                 if leads_on:
                     yield from self.walk(item, wanted)
                 elif is_wanted:
-                    yield self._value()
+                    yield self._items()
                 else:
-                    self._value()
+                    self._items()
         elif opening == "{":
             for _ in self._members("}"):
                 key = self._value()
@@ -110,6 +122,23 @@ class _Document:
         self._at += 1
         return mark
 
+    def _items(self) -> list[Any]:
+        """The next of an array, and with it those up to the last in the text at hand that begins with the same key.
+
+        They parse as an array only if the cut is between two items. If not, or if they hold what only `json` takes or
+        can explain, such as NaN, the rest of this text is taken an item at a time.
+        """
+        self.peek()
+        text, start = self._text, self._at
+        if not self._tried and (opening := _FIRST_KEY.match(text, start)):
+            self._tried, last = True, text.rfind(opening[0], start)
+            if (cut := text.rfind(",", start, last)) > 0:
+                with suppress(ValueError, RecursionError):
+                    found = self._decode_array(f"[{text[start:cut]}]")
+                    self._text, self._at = text[cut:], 0
+                    return found
+        return [self._value()]
+
     def _value(self) -> Any:
         self.peek()
         while True:
@@ -140,7 +169,7 @@ class _Document:
                 break
         else:
             self._ended = True
-        self._text, self._at = "".join(parts), 0
+        self._text, self._at, self._tried = "".join(parts), 0, False
         return bool(size)
 
     def _invalid(self, cause: str) -> AssistantError:

@@ -38,11 +38,10 @@ class LocalTimes:
         """Unix time and offset; the offset is None when the time is only known in UTC."""
         if moment.tzinfo is None:
             moment = self._zoned(moment, self.zone_for(where))
-        time, offset = timestamps.stamp(moment)
-        self._previous = time
-        if moment.tzinfo is timestamps.ZERO_OFFSET and not self._zero_is_local(where):
-            return time, None
-        return time, offset
+        self._previous, offset = stamped = timestamps.stamp(moment)
+        if offset == 0 and moment.tzinfo is timestamps.ZERO_OFFSET and not self._zero_is_local(where):
+            return self._previous, None
+        return stamped
 
     def _zero_is_local(self, where: Point) -> bool:
         """pandas and databases write UTC as +00:00. Among other offsets it is a local one, such as London's winter."""

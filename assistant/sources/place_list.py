@@ -45,7 +45,7 @@ def _places(file: InputFile, header: Header) -> list[ListedPlace]:
             raise values.Unusable("no building")
         access_point = values.access_point(text_in(cells, "access_point"))
         label, room = text_in(cells, "label"), text_in(cells, "room")
-        places.append(ListedPlace(building, *coordinates(cells), label, room, access_point))
+        places.append(ListedPlace(building, *coordinates.of(cells), label, room, access_point))
 
     take_rows(file, header, take)
     return places

@@ -31,7 +31,10 @@ class Header:
     columns: dict[str, int]  # by role
 
     def cells(self, row: list[str]) -> dict[str, str]:
-        return {role: row[index].strip() if index < len(row) else "" for role, index in self.columns.items()}
+        cells, width = {}, len(row)
+        for role, index in self.columns.items():
+            cells[role] = row[index].strip() if index < width else ""
+        return cells
 
     def check_width(self, row: list[str]) -> None:
         if len(row) > len(self.names) and any(cell.strip() for cell in row[len(self.names) :]):

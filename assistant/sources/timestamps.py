@@ -18,7 +18,7 @@ UNITS_A_SECOND = (1, 10**3, 10**6, 10**9)
 ZERO_OFFSET = timezone(timedelta(), "+00:00")
 
 NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
-_BEGINS_WITH_DATE = re.compile(r"\d{4}|\d\d?[/-]")
+_BEGINS_WITH_DATE = re.compile(r"\d\d?[/-]")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d{1,2}) ?[./月-] ?(\d{1,2})[.日]?")
 _CLOCK = re.compile(
     r"(?<![\d./:+])(?:(?P<hour>\d{1,2})[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
@@ -43,38 +43,37 @@ _MONTHS = (
     *("jan|ene|gen", "feb|fev", "mar|mrz|mrt|maa", "apr|avr|abr", "may|mai|mag|mei|maj", "jun|juin|giu"),
     *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic|des"),
 )
+_UNIX_EPOCH_DAY = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_SPREADSHEET_DAYS = range(29_221, 73_051)  # the same years, counted as spreadsheets do
+_FIRST_SPREADSHEET_DAY, _LAST_SPREADSHEET_DAY = 29_221, 73_051  # the same years, counted as spreadsheets do
 
 DayFirst = Callable[[str], bool]  # given a date such as 01/02/2024, says whether its file puts the day first
 
 
 def parse(value: Any, day_first: DayFirst | None = None) -> datetime:
-    if value is None or value == "":
-        raise Unusable("no time")
     try:
-        moment = _parse(value, day_first)
+        moment = _from_text(value.strip(), day_first) if isinstance(value, str) else _from_number(number(value))
     except (ValueError, OverflowError, OSError):
+        if value is None or value == "":
+            raise Unusable("no time") from None
         raise Unusable("a time that cannot be read", value) from None
     if not 1980 <= moment.year < 2100:
         raise Unusable("a time before 1980 or after 2099", value)
     return moment
 
 
-def _parse(value: Any, day_first: DayFirst | None) -> datetime:
-    if not isinstance(value, str):
-        return _from_number(number(value))
-    text = value.strip()
-    if text.isdecimal() and len(text) in (10, 13):  # Unix time; a date without marks has 8, 12 or 14 digits
-        return _from_number(float(text))
-    if text[4:5] == "-" and text[13:14] != ".":  # fromisoformat would take 9.30 for nine and a fraction
+def _from_text(text: str, day_first: DayFirst | None) -> datetime:
+    size = len(text)
+    if (size == 10 or size == 13) and text.isdecimal():  # Unix time; a date without marks has 8, 12 or 14 digits
+        return _from_number(int(text))
+    if size > 4 and text[4] == "-" and (size < 14 or text[13] != "."):  # fromisoformat takes 9.30 for a fraction
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
             pass
         else:
             return moment.replace(tzinfo=ZERO_OFFSET) if moment.tzinfo is UTC and text[-1] != "Z" else moment
-    if len(text) > 80:
+    if size > 80:
         raise ValueError(text)
     if re.fullmatch(r"(19|20)\d{6}(T?\d{4}(\d\d)?(Z|[+-]\d{4})?)?", text) and len(text.replace("T", "  ")) != 13:
         return datetime.fromisoformat(f"{text[:8]}T{text[8:].lstrip('T') or '00'}")
@@ -90,7 +89,7 @@ def _parse(value: Any, day_first: DayFirst | None) -> datetime:
 def _from_number(count: float | None) -> datetime:
     if count is None:
         raise ValueError(count)
-    if int(count) in _SPREADSHEET_DAYS:
+    if _FIRST_SPREADSHEET_DAY <= count < _LAST_SPREADSHEET_DAY:
         return datetime.combine(_SPREADSHEET_EPOCH, datetime.min.time()) + timedelta(seconds=round(count * 86_400))
     for unit in UNITS_A_SECOND:
         if count < LATEST * unit:
@@ -191,7 +190,9 @@ def month_named(word: str) -> int | None:
 
 def has_date(text: str) -> bool:
     """Whether a cell is more than a time of day."""
-    return bool(text) and (len(text) >= 40 or bool(_BEGINS_WITH_DATE.match(text)) or not _is_clock(text))
+    return bool(text) and (
+        len(text) >= 40 or text[:4].isdecimal() or bool(_BEGINS_WITH_DATE.match(text)) or not _is_clock(text)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -208,7 +209,10 @@ def has_clock(text: str) -> bool:
 
 def stamp(moment: datetime) -> tuple[int, int | None]:
     """Unix time and offset of an aware time. The offset is None when only UTC is known."""
-    offset = moment.utcoffset()
-    if offset is None:
+    if (zone := moment.tzinfo) is UTC:
+        return int(moment.timestamp()), None
+    if zone is None or (ahead := zone.utcoffset(moment)) is None:
         raise Unusable("a time with no zone", moment.isoformat())
-    return int(moment.timestamp()), None if moment.tzinfo is UTC else int(offset.total_seconds())
+    # `timestamp` would ask the zone again, slowly.
+    offset, days = ahead.days * 86_400 + ahead.seconds, moment.toordinal() - _UNIX_EPOCH_DAY
+    return days * 86_400 + (moment.hour * 3600 + moment.minute * 60 + moment.second - offset), offset

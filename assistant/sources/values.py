@@ -1,9 +1,10 @@
 """Coordinates, accuracies, names and access points, however a source spells them."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from math import isfinite
 from typing import Any
 
 from assistant.records import Record, Skipped
@@ -17,7 +18,7 @@ _DEGREES = re.compile(
     r"([NSEW])?\s*([-+]?)(\d{1,3}(?:\.\d+)?)\s*[°º]?"
     r"(?:\s*(?<!\d)(\d{1,2}(?:\.\d+)?)\s*['′’])?(?:\s*(\d{1,2}(?:\.\d+)?)\s*(?:[\"″”]|''))?\s*([NSEW])?"
 )
-_PLAIN_PAIR = re.compile(r"(?:geo:)?(-?\d{1,3}\.\d{1,20})°?, ?(-?\d{1,3}\.\d{1,20})°?")
+_PLAIN_PAIR = re.compile(r"(?:geo:)?+(-?+[0-9]{1,3}+\.[0-9]{1,20}+)°?+, ?+(-?+[0-9]{1,3}+\.[0-9]{1,20}+)°?+")
 _MAC = re.compile(r"[0-9a-f]{1,2}([:-][0-9a-f]{1,2}){5}")
 _BARE_MAC = re.compile(r"[0-9a-f]{12}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}")
 # What systems report in place of a name that they hide or do not have.
@@ -76,7 +77,7 @@ def number(value: Any) -> float | None:
             result = float(_plain_digits(str(value)))
     except (TypeError, ValueError, OverflowError):
         return None
-    return result if math.isfinite(result) and type(value) is not bool else None
+    return result if isfinite(result) and type(value) is not bool else None
 
 
 def _plain_digits(text: str) -> str:
@@ -91,22 +92,26 @@ def _plain_digits(text: str) -> str:
 def accuracy(value: Any) -> float | None:
     """Metres. Phones write 0 or -1 when they do not know."""
     metres = number(value)
-    return metres if metres is not None and metres > 0 else None
+    return metres if metres is not None and metres > 0.0 else None
 
 
 def point(lat: Any, lon: Any, *, e7: bool = False) -> Point:
     """Checked coordinates. A receiver with no fix writes nothing, or 0, 0."""
-    if lat in (None, "") and lon in (None, ""):
-        return NOWHERE
-    north, east = _degrees(lat, "NS"), _degrees(lon, "EW")
+    north, east = number(lat), number(lon)
     if north is None or east is None:
-        raise Unusable("coordinates that cannot be read", f"{lat}, {lon}")
+        if lat in (None, "") and lon in (None, ""):
+            return NOWHERE
+        north, east = _degrees(lat, "NS"), _degrees(lon, "EW")
+        if north is None or east is None:
+            raise Unusable("coordinates that cannot be read", f"{lat}, {lon}")
+    if e7:  # some Takeouts wrote negative values as unsigned 32-bit numbers
+        north, east = (north - 2**32 if north > 1.8e9 else north) / 1e7, (east - 2**32 if east > 1.8e9 else east) / 1e7
+    if -90.0 <= north <= 90.0 and -180.0 <= east <= 180.0:
+        return (north, east) if north or east else NOWHERE
     # Smaller whole numbers could as well be E6, metres, or degrees that lost their decimal mark.
-    if e7 or ((abs(north) > 90e6 or abs(east) > 180e6) and north.is_integer() and east.is_integer()):
-        north, east = _from_e7(north), _from_e7(east)
-    if abs(north) > 90 or abs(east) > 180:
-        raise Unusable("coordinates out of range", f"{lat}, {lon}")
-    return (north, east) if north or east else NOWHERE
+    if not e7 and (abs(north) > 90e6 or abs(east) > 180e6) and north.is_integer() and east.is_integer():
+        return point(lat, lon, e7=True)
+    raise Unusable("coordinates out of range", f"{lat}, {lon}")
 
 
 def located(where: Point) -> Point:
@@ -130,10 +135,11 @@ def end_of(start: int, end: int) -> int | None:
 
 def point_in(text: Any, *, lon_first: bool | None = None) -> Point:
     """Both coordinates in one text: `48.85°, 2.35°`, `geo:48.85,2.35` or `POINT (2.35 48.85)`."""
+    if plain := isinstance(text, str) and _PLAIN_PAIR.fullmatch(text):  # as Google writes each of its millions
+        first, second = plain.groups()
+        return point(second, first) if lon_first else point(first, second)
     if text in (None, ""):
         return NOWHERE
-    if plain := isinstance(text, str) and _PLAIN_PAIR.fullmatch(text):  # as Google writes each of its millions
-        return point(plain[2], plain[1]) if lon_first else point(plain[1], plain[2])
     pair = " ".join(str(text)[: limits.NAME_CHARACTERS].split())
     if well_known := re.fullmatch(r"(?:SRID=4326;)?POINT ?Z? ?\(([^ ]+) ([^ ]+)( [^ ]+)?\)", pair, re.IGNORECASE):
         return point(well_known[2], well_known[1])
@@ -153,11 +159,6 @@ def _degrees(value: Any, hemispheres: str) -> float | None:
     return _spelled_degrees(value, hemispheres) if degrees is None and isinstance(value, str) else degrees
 
 
-def _from_e7(count: float) -> float:
-    """Some Takeouts wrote negative values as unsigned 32-bit numbers."""
-    return (count - 2**32 if count > 1_800_000_000 else count) / 1e7
-
-
 def _spelled_degrees(text: str, hemispheres: str) -> float | None:
     match = _DEGREES.fullmatch(text.strip()[:60].lstrip("'").replace(",", ".").replace("−", "-").upper())
     if not match or (side := match[1] or match[6] or hemispheres[0]) not in hemispheres:
@@ -168,7 +169,12 @@ def _spelled_degrees(text: str, hemispheres: str) -> float | None:
 
 def name(value: Any) -> str | None:
     """A name as written, on one line."""
-    if not isinstance(value, str | int | float) or isinstance(value, bool):
+    return _name(value) if isinstance(value, (str, int, float)) else None
+
+
+@lru_cache(maxsize=256, typed=True)
+def _name(value: str | float) -> str | None:
+    if isinstance(value, bool):
         return None
     text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     check_length(text)

@@ -20,7 +20,7 @@ class Assistant(Population):
 
     def person(self, name: str | None = None, *, create: bool = False) -> Person:
         """No file is made for someone who has opted out."""
-        if create and name and self.folder.site_file.exists() and not self.folder.person_file(name).exists():
+        if create and name and self.folder.is_site() and not self.folder.person_file(name).exists():
             self.site_logs.refuse_opted_out(name)
         return super().person(name, create=create)
 

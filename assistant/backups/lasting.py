@@ -11,24 +11,19 @@ from typing import TypeVar
 from sqlite_utils import Database
 
 from assistant.alerts.inbox import Claims
+from assistant.campus.wifi_logs.opt_out_list import OptOutList
 from assistant.campus.wifi_logs.registry import (
     CLOCK_BELIEVED,
-    DOUBTS,
-    FINGERPRINT,
-    FORMER_REALMS,
-    REALM,
     RETENTION,
     Owners,
     Registry,
 )
-from assistant.errors import AssistantError, DamagedError, store_fault
-from assistant.forecasts.global_models import GlobalModels
+from assistant.errors import DamagedError, store_fault
 from assistant.person.person import Person
 from assistant.places.tombstones import Buried
 from assistant.store.database import connect, transaction
 
 Facts = TypeVar("Facts")
-_LASTING = (FINGERPRINT, RETENTION, CLOCK_BELIEVED, REALM, FORMER_REALMS, DOUBTS)
 
 
 def read_if_possible(file: Path, read: Callable[[Database], Facts]) -> Facts | None:
@@ -68,32 +63,24 @@ class PersonFacts:
 
 @dataclass(frozen=True)
 class SiteFacts:
-    in_use: bool  # a forecast leaves an empty file behind, which is nobody's work
-    facts: dict[str, str | None]
-    opt_outs: dict[str, int]
+    tables: set[str]  # that hold anything; a forecast leaves an empty file behind, which is nobody's work
+    retention: dict[str, str | None]
+    opt_outs: OptOutList
     devices: dict[int, Owners]  # of those who opted out
 
     @classmethod
     def of(cls, db: Database) -> SiteFacts:
         registry, tables = Registry(db), (table for table in db.table_names() if not table.startswith("_"))
-        in_use = any(db.execute(f'SELECT 1 FROM "{table}"').fetchone() for table in tables)
-        opt_outs = registry.opt_outs()
-        devices = {device: registry.owners(device) for person in opt_outs for device in registry.devices_of(person)}
-        return cls(in_use, {key: registry.fact(key) for key in _LASTING}, opt_outs, devices)
+        used = {table for table in tables if db.execute(f'SELECT 1 FROM "{table}"').fetchone()}
+        opt_outs = OptOutList.of(db)
+        devices = {device: registry.owners(device) for id in opt_outs.since for device in registry.devices_of(id)}
+        return cls(used, {key: registry.fact(key) for key in (RETENTION, CLOCK_BELIEVED)}, opt_outs, devices)
 
     def apply(self, db: Database) -> None:
+        """All but the list itself."""
         registry = Registry(db)
         with transaction(db):
-            if len({self.facts[FINGERPRINT], registry.fact(FINGERPRINT)} - {None}) > 1:
-                raise AssistantError(
-                    "The backup's ids were made with another site key than this folder's, so the two cannot be "
-                    "mixed. Set WHERENEXT_HOME to an empty folder and restore it there. Nothing was changed."
-                )
-            for key, value in self.facts.items():
+            for key, value in self.retention.items():
                 registry.set_fact(key, registry.fact(key) if value is None else value)
             for device, owners in self.devices.items():
-                registry.add_logins(device, owners, set(self.opt_outs))
-            if self.opt_outs.keys() - registry.opt_outs().keys():
-                GlobalModels(lambda: db).note_departure()
-            for person, since in self.opt_outs.items():
-                registry.opt_out(person, since)
+                registry.add_logins(device, owners, set(self.opt_outs.since))

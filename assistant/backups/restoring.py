@@ -9,6 +9,9 @@ from pathlib import Path
 
 from assistant.backups.backup_file import OWN_TARGETS, Manifest, unpack
 from assistant.backups.lasting import PersonFacts, SiteFacts, read_if_possible
+from assistant.campus.wifi_logs.key import ID, load_key
+from assistant.campus.wifi_logs.opt_out_list import OptOutList
+from assistant.campus.wifi_logs.registry import FINGERPRINT
 from assistant.campus.wifi_logs.site_logs import SiteLogs
 from assistant.campus.wifi_logs.traces import clear_traces
 from assistant.errors import AssistantError, DamagedError, store_errors
@@ -21,7 +24,7 @@ from assistant.store.folder import erase_store_file
 from assistant.store.profile import Profile
 from assistant.store.scratch import scratch_folder
 from assistant.store.settings_file import change_settings, entries, load_settings, stays_here
-from assistant.times import seconds
+from assistant.times import instant, seconds
 
 
 @dataclass
@@ -45,12 +48,16 @@ class Restoring:
             Population(scratch, self.population.clock) as staged,
             SiteLogs(self.population).alone(self.progress),  # so nobody opts out meanwhile
         ):
-            present = read_if_possible(folder.site_file, SiteFacts.of)
-            self._choose_site(present, offered=user is None and self.manifest.site)
-            unpack(path, staged.folder, wanted, self.site, self.progress)
-            if not (wanted or (self.site and (self.replace or SiteFacts.of(staged.site_db).in_use))):
+            present, offered = read_if_possible(folder.site_file, SiteFacts.of), user is None and self.manifest.site
+            was_empty, spare = not folder.person_files(), OptOutList.spare(folder)
+            known = present.opt_outs if present else None
+            if spare:  # it may have been copied here from another folder
+                known = known.joined(spare) if known else spare
+            self._choose_site(present, offered=offered, was_empty=was_empty)
+            unpack(path, staged.folder, wanted, offered, self.progress)
+            if not (wanted or (self.site and (self.replace or SiteFacts.of(staged.site_db).tables))):
                 raise AssistantError(self._why_nothing(path))
-            self._stage_site(staged, present)
+            opt_outs = self._stage_site(staged, present, known)
             if user is None:
                 self._restore_settings()
             staying = [name for name in names if name in wanted and staged.folder.person_file(name).exists()]
@@ -58,9 +65,19 @@ class Restoring:
                 self.notes.append(f"People left out because they opted out, or all their records expired: {gone:,}.")
             if self.site:
                 self._restore_site(staged)
+            if opt_outs.since:
+                opt_outs.write_to(self.population.site_db)
+                SiteLogs(self.population).apply_opt_outs()
             for done, name in enumerate(staying):
                 self.progress("Restoring", done, len(staying))
                 self._restore_person(staged, name)
+        is_of_a_site = len(self.manifest.people) > 1 or any(map(ID.fullmatch, names))
+        if is_of_a_site and (was_empty or (self.manifest.site and not present)) and not (known and known.since):
+            self.notes.append(
+                f"This folder does not know who has opted out since {instant(self.manifest.made):%Y-%m-%d}, "
+                "so their data may be back. Run `wherenext site opt-out` for each of them before you start the service "
+                "or import anything. Or copy opt-outs.json here from the old folder, and restore again with --replace."
+            )
         if self._came_back and OWN_TARGETS in self.manifest.left_behind:
             self.notes.append("A backup never holds people's own targets. Import the roster, or `notify add`, again.")
 
@@ -70,13 +87,12 @@ class Restoring:
         unnamed = read_if_possible(file, lambda db: not db.table_names() or Profile(db).get("name") is None)
         return file.exists() and not unnamed
 
-    def _choose_site(self, present: SiteFacts | None, *, offered: bool) -> None:
-        is_here = present.in_use if present else self.population.folder.site_file.exists()
+    def _choose_site(self, present: SiteFacts | None, *, offered: bool, was_empty: bool) -> None:
+        joined = {"opt_outs", "log_facts"} if was_empty else set()  # in a new folder, opt-outs may be repeated first
+        is_here = bool(present.tables - joined) if present else self.population.folder.site_file.exists()
         self.site = offered and (self.replace or not is_here)
         if offered and not self.site:
             self.notes.append("The shared places, models and log records that are here were kept.")
-        if self.site and is_here and not present:
-            self.notes.append("The old site.db could not be read. Repeat any opt-out made since the backup.")
 
     def _why_nothing(self, path: Path) -> str:
         if not self.kept:
@@ -87,17 +103,22 @@ class Restoring:
             "With --replace the backup takes its place, and what was stored since is lost."
         )
 
-    def _stage_site(self, staged: Population, present: SiteFacts | None) -> None:
+    def _stage_site(self, staged: Population, present: SiteFacts | None, known: OptOutList | None) -> OptOutList:
         """The site's file as it will be. Under it the opt-outs and the retention period erase what they should."""
+        saved = OptOutList.of(staged.site_db)
         if self.site and present:
             present.apply(staged.site_db)
         elif not self.site and self.population.folder.site_file.exists():
-            with closing(connect(staged.folder.site_file)) as copy:
-                self.population.site_db.conn.backup(copy)
+            self.population.site_db.conn.backup(staged.site_db.conn)
+        opt_outs = (known or OptOutList.of(staged.site_db)).joined(saved)
+        opt_outs.write_to(staged.site_db)
+        if opt_outs.since.keys() - saved.since.keys() and not all(map(ID.fullmatch, self.manifest.people)):
+            load_key(self.population.folder.path, opt_outs.facts[FINGERPRINT])  # only it tells who they are by name
         logs = SiteLogs(staged)
         days = logs.retention_days
         if expired := logs.sift_backup(self.progress).records:
             self.notes.append(f"Records left out because they are over {days:,} days old: {expired:,}.")
+        return opt_outs
 
     def _restore_settings(self) -> None:
         file, saved = self.population.folder.settings_file, self.manifest.settings

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from assistant.calendars.fetch import is_url, source_of
@@ -11,12 +12,13 @@ from assistant.calendars.subscriptions import Feed
 from assistant.campus.wifi_logs.site_logs import SiteLogs
 from assistant.errors import AssistantError, DiskFullError, describe, store_fault
 from assistant.history.timeline import OWN_ZONE
+from assistant.person.newcomers import Newcomers
 from assistant.person.person import Person
 from assistant.person.population import Population
 from assistant.progress import Progress, no_progress
 from assistant.service import shared_feeds
 from assistant.service.delivery.own_targets import OwnTargets, name_the_owner
-from assistant.service.delivery.push import push_service
+from assistant.service.delivery.push import is_webhook, push_service
 from assistant.service.delivery.targets import targets_of
 from assistant.sources.roster import RosterRow, read_roster
 from assistant.store.database import transaction
@@ -49,25 +51,35 @@ def import_roster(population: Population, path: Path | str, progress: Progress =
     """A filled cell replaces what an earlier roster gave. Several rows of one person add up."""
     rows, unused = read_roster(Path(path))
     logs, folder, unread = SiteLogs(population), Path(path).absolute().parent, list[tuple[str, Feed]]()
+    given: dict[str, set[int]] = {}  # the ids of the calendars on their lines
     delivery = population.settings.delivery
     if delivery.push or delivery.command:
         name_the_owner(population)
-    with logs.alone(progress):  # so that nobody opts out meanwhile
+
+    def note(name: str, feeds: list[Feed]) -> None:
+        given[name] = {feed.id for feed in feeds}
+        unread.extend((name, feed) for feed in feeds if not feed.checked or feed.retry_at)
+
+    with logs.alone(progress), Newcomers(population) as newcomers:  # alone, so that nobody opts out meanwhile
         people = _by_person(logs, rows, _Spellings(population.folder))
+        lines_of = _lines_by_target(people)
         for done, (entry, own) in enumerate(people):
             progress("Adding people", done, len(people))
-            if entry.user:
+            give = partial(_give, own, entry, folder, lines_of)
+            if entry.user and not population.folder.person_file(entry.user).exists():
+                entry.created = True
+                newcomers.work_on(entry.user, give, partial(note, entry.user))
+            elif entry.user:
                 with _noting(entry), _opened(population, entry, entry.user) as person:
-                    _give(person, own, entry, folder)
-                    feeds = person.calendars.feeds()
-                    unread += [(person.name, feed) for feed in feeds if not feed.checked or feed.retry_at]
+                    note(person.name, give(person))
     shared_feeds.refresh(population.folder.path, population.clock(), shared_feeds.sources(unread), progress)
     for entry, _ in people:
         if entry.user:
             with _noting(entry), _opened(population, entry, entry.user) as person:
                 statuses = person.calendars.all()
                 entry.calendars, entry.targets = len(statuses), len(targets_of(person))
-                entry.problems += [f"{status.error} The service keeps trying." for status in statuses if status.error]
+                errors = (status.error for status in statuses if status.id in given[person.name])
+                entry.problems += [f"{error} The service keeps trying." for error in errors if error]
     return RosterReport([entry for entry, _ in people], list(_notes(people, unused)))
 
 
@@ -110,19 +122,29 @@ def _by_person(logs: SiteLogs, rows: Sequence[RosterRow], spellings: _Spellings)
 def _opened(population: Population, entry: Enrolled, name: str) -> Iterator[Person]:
     """Someone whose file fails has been left out."""
     file, entry.user = population.folder.person_file(name), None
-    is_new = not file.exists()
-    if is_new and entry.created:
+    if not file.exists():
         raise AssistantError("Their file was erased meanwhile.")
-    with population.skipping_unreadable(name), population.person(name, create=True) as person:
-        entry.created |= is_new
+    with population.skipping_unreadable(name), population.person(name) as person:
         yield person
         entry.user = name
     if file in population.unreadable:
         raise AssistantError(population.unreadable.pop(file))
 
 
-def _give(person: Person, rows: Sequence[RosterRow], entry: Enrolled, folder: Path) -> None:
-    """A part that is wrong stays as it was."""
+def _lines_by_target(people: _People) -> dict[str, list[int]]:
+    """One line for each person."""
+    lines = defaultdict(list)
+    for entry, rows in people:
+        for url in {url for row in rows for url in row.push if entry.user and url.lower() != OFF}:
+            lines[url].append(entry.line)
+    return lines
+
+
+def _give(
+    rows: Sequence[RosterRow], entry: Enrolled, folder: Path, lines_of: dict[str, list[int]], person: Person
+) -> list[Feed]:
+    """A part that is wrong stays as it was. Gives the calendars that the rows name."""
+    named: set[int] = set()
     with _noting(entry):
         for zone in {row.zone for row in rows if row.zone}:
             if zone != person.profile.get(OWN_ZONE):
@@ -131,12 +153,18 @@ def _give(person: Person, rows: Sequence[RosterRow], entry: Enrolled, folder: Pa
         if cells := [url for row in rows for url in row.push]:
             urls = [url for url in cells if url.lower() != OFF]
             for url in urls:
-                push_service(url)
+                if not is_webhook(push_service(url)) and len(lines_of[url]) > 1:
+                    other = next(line for line in lines_of[url] if line != entry.line)
+                    raise AssistantError(
+                        f"Line {other} has the same target, so it was not taken: it would show one person's alerts to "
+                        "another. If that is meant, use `wherenext notify add`."
+                    )
             OwnTargets(person.db).replace(urls)
     for public in (False, True):
         with _noting(entry):
             if cells := [cell for row in rows for cell in (row.listings if public else row.calendars)]:
-                _follow(person, [_source(cell, folder) for cell in cells if cell.lower() != OFF], public)
+                named |= _follow(person, [_source(cell, folder) for cell in cells if cell.lower() != OFF], public)
+    return [feed for feed in person.calendars.feeds() if feed.id in named]
 
 
 def _source(cell: str, folder: Path) -> str:
@@ -148,7 +176,7 @@ def _source(cell: str, folder: Path) -> str:
     return source
 
 
-def _follow(person: Person, sources: Sequence[str], public: bool) -> None:
+def _follow(person: Person, sources: Sequence[str], public: bool) -> set[int]:
     """Calendars that they were not given by a roster stay."""
     db = person.db
     with transaction(db):
@@ -159,6 +187,7 @@ def _follow(person: Person, sources: Sequence[str], public: bool) -> None:
     for status in person.calendars.all():
         if status.id in given - wanted and status.public == public:
             person.calendars.remove(status.id, replaced=bool(wanted))
+    return wanted
 
 
 @contextmanager
@@ -174,12 +203,9 @@ def _noting(entry: Enrolled) -> Iterator[None]:
 def _notes(people: _People, unused: Sequence[str]) -> Iterator[str]:
     if unused:
         yield f"Columns that were not used: {', '.join(unused)}."
-    lines = defaultdict(list)
-    for entry, rows in people:
-        for url in {url for row in rows for url in row.push if entry.user and url.lower() != OFF}:
-            lines[url].append(entry.line)
-    if shared := next((each for each in lines.values() if len(each) > 1), None):
-        yield f"Lines {shared[0]} and {shared[1]} have the same target, which will get the alerts of both people."
+    reached = [(entry, rows) for entry, rows in people if entry.targets and not entry.problems]
+    if shared := next((each for each in _lines_by_target(reached).values() if len(each) > 1), None):
+        yield f"Lines {shared[0]} and {shared[1]} have the same webhook. Its `user` field tells their alerts apart."
     counts = Counter((bool(entry.targets), any(row.push for row in rows)) for entry, rows in people if entry.user)
     if kept := counts[True, False]:
         yield f"People who keep their targets, as their push cell is empty: {kept:,}. `{OFF}` in it removes them."

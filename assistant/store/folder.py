@@ -54,6 +54,13 @@ class DataFolder:
         return self.path / "maps"
 
     @property
+    def opt_outs_file(self) -> Path:
+        return self.path / "opt-outs.json"
+
+    def is_site(self) -> bool:
+        return self.site_file.exists() or self.opt_outs_file.exists()
+
+    @property
     def summaries_file(self) -> Path:
         return self.path / "people.json"
 

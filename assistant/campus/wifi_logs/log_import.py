@@ -50,10 +50,15 @@ UNREADABLE = "a session of someone whose file cannot be read; import the log aga
 
 class LogImport:
     def __init__(
-        self, population: Population, identities: Callable[[], Identities], source: str, options: ReadOptions
+        self,
+        population: Population,
+        opt_outs: OptOuts,
+        identities: Callable[[], Identities],
+        source: str,
+        options: ReadOptions,
     ) -> None:
         self._population, self._identities, self._source, self._options = population, identities, source, options
-        self._key, self._opt_outs = identities().key, OptOuts(population, identities)
+        self._key, self._opt_outs = identities().key, opt_outs
         self._registry, self._vocabulary = Registry(population.site_db), Vocabulary(self._key)
         self._recent, self._newcomers = RecentEvents(population.site_db), Newcomers(population, SITE)
         remembered = self._registry.fact(ZONE)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from assistant.campus.wifi_logs.identities import Identities, as_typed
 from assistant.campus.wifi_logs.key import ID, Login, parse_login, stand_in
-from assistant.campus.wifi_logs.registry import DOUBTS, FORMER_REALMS, REALM, Registry
+from assistant.campus.wifi_logs.opt_out_list import OptOutList
+from assistant.campus.wifi_logs.registry import DOUBTS, FORMER_REALMS, OPTED_IN, REALM, Registry
 from assistant.errors import AssistantError
 from assistant.person.population import Population
 from assistant.store.database import empty_log, transaction
@@ -25,7 +26,7 @@ class OptOut(NamedTuple):
     stored: bool
     opted_out: bool  # already
     matched: bool  # whether it is that of anyone whom the folder knows
-    namesake: str | None  # of an address that matched nobody: the login here that is its first part
+    namesake: str | None  # of a name that matched nobody: whoever here has it with or without a realm
     in_doubt: bool  # whether nothing is recorded under its first part until the realm is set
 
 
@@ -36,9 +37,8 @@ class OptOuts:
     doubt: the local of that name is not erased, but nothing more is recorded of them.
     """
 
-    def __init__(self, population: Population, identities: Callable[[], Identities]) -> None:
-        self._population, self._identities = population, identities
-        self._registry = Registry(population.site_db)
+    def __init__(self, population: Population, registry: Registry, identities: Callable[[], Identities]) -> None:
+        self._population, self._registry, self._identities = population, registry, identities
 
     def kept_out(self) -> set[str]:
         return {*self._registry.opt_outs(), *self.doubted()}
@@ -67,6 +67,9 @@ class OptOuts:
                     namesake = login.name if is_known(local) else None
                     if identities.realm is None:
                         self._save_doubts(self._doubts() | {ids[0]: [local, login.realm]})
+            elif login and not any(map(is_known, ids)) and ids[0] not in before:
+                addresses = (each for same in named.values() for each in same if "@" in each)
+                namesake = next((each for each in addresses if each.casefold().partition("@")[0] == login.name), None)
             files = [name.strip(), *(each for id in ids for each in named.get(id, ()))]
             files += [each for id in ids for each in self._own_files(id)]
             stored = any(folder.person_file(each).exists() for each in files)
@@ -87,7 +90,12 @@ class OptOuts:
         ids, doubts = set(self._identities().of_name(name)), self._doubts()
         left = {address: doubt for address, doubt in doubts.items() if ids.isdisjoint((address, doubt[0]))}
         self._save_doubts(left)
-        return sum(map(self._registry.opt_in, ids)) > 0 or left != doubts
+        if back := dict.fromkeys(filter(self._registry.opt_in, ids), seconds(self._population.clock())):
+            self._registry.set_fact(OPTED_IN, json.dumps(json.loads(self._registry.fact(OPTED_IN) or "{}") | back))
+        return bool(back) or left != doubts
+
+    def keep_spare(self) -> None:
+        OptOutList.of(self._population.site_db).keep_spare(self._population.folder)
 
     def set_realm(self, realm: str) -> None:
         """It settles every doubt. Empty says that the site has none."""
@@ -118,6 +126,8 @@ class OptOuts:
     def erase_listed(self, also: Sequence[str] = ()) -> None:
         """It finishes an opt-out that was interrupted. `also` are names as typed, for files too damaged to tell."""
         folder, listed, named = self._population.folder, self._registry.opt_outs(), {}
+        with suppress(AssistantError):  # a full disk must not keep their history here
+            self.keep_spare()
         if listed:
             from assistant.campus.wifi_logs.traces import clear_recent
 

@@ -13,7 +13,7 @@ from assistant.campus.wifi_logs.key import device_of_stand_in
 from assistant.places.anchors import radio_key
 
 FINGERPRINT, REALM, ZONE, RETENTION = "key fingerprint", "realm", "zone", "retention days"
-DOUBTS, FORMER_REALMS = "doubtful opt-outs", "former realms"
+DOUBTS, FORMER_REALMS, OPTED_IN = "doubtful opt-outs", "former realms", "opted in"
 CLOCK_BELIEVED, RECENT_SINCE = "clock believed", "recent since"
 MISSING_LOG_S = 23 * 3600  # a day, even a short one, with no log; no session is taken across it
 

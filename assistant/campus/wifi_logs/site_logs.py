@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from assistant.campus.wifi_logs.finding import find_logs
 from assistant.campus.wifi_logs.identities import Identities, as_typed
 from assistant.campus.wifi_logs.key import ID, SiteKey, key_file, load_key, parse_login
+from assistant.campus.wifi_logs.opt_out_list import OptOutList
 from assistant.campus.wifi_logs.opt_outs import OptOut, OptOuts
 from assistant.campus.wifi_logs.registry import FINGERPRINT, REALM, RETENTION, ZONE, Registry
 from assistant.campus.wifi_logs.storing import ROLE
@@ -70,7 +71,7 @@ class SiteLogs:
             from assistant.campus.wifi_logs.log_import import LogImport
 
             with self.alone(progress):
-                run = LogImport(self._population, self._identities, source, options)
+                run = LogImport(self._population, self._opt_outs, self._identities, source, options)
                 report = run.run(logs, None if user is None else partial(self.id_of, user), progress)
         if others:
             more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
@@ -151,10 +152,12 @@ class SiteLogs:
 
     def opt_in(self, name: str) -> str:
         """Takes them off the list, and gives their id. Nothing comes back until a log is imported."""
-        with self.alone(), transaction(self._population.site_db):
-            id = self._identities().of_name(name)[0]
-            if not self._opt_outs.remove(name):
-                raise AssistantError(f"{id} has not opted out. `wherenext site opt-outs` lists those who have.")
+        with self.alone():
+            with transaction(self._population.site_db):
+                id = self._identities().of_name(name)[0]
+                if not self._opt_outs.remove(name):
+                    raise AssistantError(f"{id} has not opted out. `wherenext site opt-outs` lists those who have.")
+            self._opt_outs.keep_spare()
         return id
 
     def set_realm(self, realm: str | None) -> None:
@@ -203,9 +206,12 @@ class SiteLogs:
         """How many records `set_retention` would erase with no check of its own, and of how many."""
         return self._retention().count(days) if days > 0 and (force or self._is_shorter(days)) else (0, 0)
 
+    def apply_opt_outs(self) -> None:
+        self._opt_outs.erase_listed()
+
     def sift_backup(self, progress: Progress) -> Expired:
         """Applies the opt-outs and the retention period to a backup that has been unpacked as this folder."""
-        self._opt_outs.erase_listed()
+        self.apply_opt_outs()
         return self._retention().expire(progress, any_amount=True)
 
     def unmapped(self) -> list[str]:
@@ -234,7 +240,11 @@ class SiteLogs:
 
     @property
     def _registry(self) -> Registry:
-        return Registry(self._population.site_db)
+        """A site's file that has been lost gets its opt-outs back from their spare copy."""
+        registry = Registry(site := self._population.site_db)
+        if registry.fact(FINGERPRINT) is None and (spare := OptOutList.spare(self._population.folder)):
+            spare.write_to(site)
+        return registry
 
     def _key(self) -> SiteKey:
         return load_key(self._population.folder.path, self._registry.fact(FINGERPRINT))
@@ -242,7 +252,7 @@ class SiteLogs:
     @property
     def _is_site(self) -> bool:
         """Asked first, so that one person's import makes no site file."""
-        return self._population.folder.site_file.exists()
+        return self._population.folder.is_site()
 
     @property
     def _has_logs(self) -> bool:
@@ -250,7 +260,7 @@ class SiteLogs:
 
     @property
     def _opt_outs(self) -> OptOuts:
-        return OptOuts(self._population, self._identities)
+        return OptOuts(self._population, self._registry, self._identities)
 
     def _identities(self) -> Identities:
         return Identities(self._registry, self._key(), self._population.folder)

@@ -33,6 +33,11 @@ def push_service(url: str) -> "NotifyBase":
     return service
 
 
+def is_webhook(service: "NotifyBase") -> bool:
+    """JSON, form or XML. Only these are told whose alert it is."""
+    return hasattr(service, "payload_extras")
+
+
 def send_from_child(url: str, alert: Alert) -> None:
     """Apprise's plugins would add 30 MB to a service that pushes twice a day."""
     run_in_child("Apprise", partial(send, url, alert), timeout_s=PUSH_TIMEOUT_S)
@@ -42,8 +47,8 @@ def send(url: str, alert: Alert) -> None:
     from apprise import Apprise, NotifyFormat
 
     service = push_service(url)
-    if hasattr(service, "payload_extras"):  # the JSON, form and XML webhooks
-        service.payload_extras.update(id=alert.id, kind=alert.kind, user=alert.user)
+    if is_webhook(service):
+        vars(service)["payload_extras"].update(id=alert.id, kind=alert.kind, user=alert.user)
     title, text = (_MENTION.sub("\\g<0>\u200b", words) for words in (alert.title, alert.text))
     result = Apprise(service).notify(text, title, body_format=NotifyFormat.TEXT)
     if not result:

@@ -58,7 +58,8 @@ def test_a_new_computer_gets_every_row_and_setting(assistant, ana, archive, else
     monkeypatch.setenv("WHERENEXT_HOME", str(elsewhere.folder.path))
     assert "is whole" in cli("restore", archive, "--check").stdout and elsewhere.people() == []
     line = json.loads(cli("restore", archive, "--json").stdout)
-    assert (line["people"], line["site"], line["kept"], line["notes"]) == (["../Ben", "ana"], True, [], [])
+    assert (line["people"], line["site"], line["kept"]) == (["../Ben", "ana"], True, [])
+    assert ["site opt-out" in note for note in line["notes"]] == [True]
     assert rows(elsewhere.folder) == rows(assistant.folder) and elsewhere.settings == assistant.settings
     if os.name == "posix":
         assert {path.stat().st_mode & 0o077 for path in (archive, *elsewhere.folder.path.rglob("*"))} == {0}

@@ -1,10 +1,11 @@
 """A restore brings back what was lost, and not what was taken away on purpose."""
 
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from assistant import AssistantError
+from assistant import AssistantError, import_roster, load_bundle, write_bundle
 from assistant.backups.lasting import PersonFacts
 from assistant.service.service import Service
 from assistant.store.settings_file import change_settings
@@ -116,6 +117,35 @@ def test_a_running_service_repeats_no_alert_and_misses_none(assistant, person, a
     assert [alert.title for alert in heard] == ["Over", "Sent", "To come"]
 
 
+class TestSomeoneWithAName:
+    @pytest.fixture(autouse=True)
+    def ana_leaves(self, assistant, person, archive, tmp_path):
+        load(person, week_with_a_clinic())
+        assistant.backups.write(archive)
+        write_bundle(assistant, "ana", tmp_path / "bundle")
+        assistant.site_logs.opt_out(["Ana"])
+        assistant.close()
+
+    def test_nothing_is_restored_without_the_key_that_tells_who_opted_out(self, assistant, archive, tmp_path):
+        (tmp_path / "keys" / "site.key").unlink()
+        with pytest.raises(AssistantError, match="Restore that key"):
+            assistant.backups.restore(archive)
+        assert assistant.people() == []
+
+    @pytest.mark.parametrize("way", ["roster", "bundle", "import"])
+    def test_nothing_brings_them_back_after_the_sites_file_is_lost(self, assistant, tmp_path, way):
+        assistant.folder.site_file.unlink()
+        (file := tmp_path / "ana.csv").write_text("user,time,place\nana,2025-01-01T10:00+01:00,Hall\n")
+        if way == "roster":
+            assert "opted out" in import_roster(assistant, file).people[0].problems[0]
+        else:
+            with pytest.raises(AssistantError, match="opted out"):
+                load_bundle(assistant, tmp_path / "bundle") if way == "bundle" else assistant.importer.import_files(
+                    [file]
+                )
+        assert assistant.people() == []
+
+
 class TestASite:
     @pytest.fixture
     def site(self, assistant, tmp_path, archive):
@@ -134,6 +164,45 @@ class TestASite:
         assert any("opted out" in note for note in restored.notes)
         site.read(visit("Mar 11 11:00", "Mar 11 12:00", GYM, "bo", OTHER) + visit("Mar 11 13:00", "Mar 11 14:00", LIB))
         assert assistant.people() == [assistant.site_logs.id_of("alex")]
+
+    @pytest.mark.parametrize("how", [{}, {"replace": True}, {"user": "bo"}], ids=str)
+    def test_an_opt_out_outlasts_the_sites_file(self, assistant, site, archive, how):
+        (bo,) = assistant.site_logs.opt_out(["bo"])
+        assistant.close()
+        assistant.folder.site_file.unlink()
+        if "replace" in how:
+            assistant.folder.site_file.write_bytes(b"junk" * 2000)
+        assistant.backups.restore(archive, **(how | {"user": bo.id} if "user" in how else how))
+        assert assistant.people() == [assistant.site_logs.id_of("alex")]
+        assert list(assistant.site_logs.opt_outs()) == [bo.id]
+
+    def test_the_backups_own_opt_outs_hold_where_the_sites_file_is_kept(self, assistant, site, archive, elsewhere):
+        (bo,) = assistant.site_logs.opt_out(["bo"])
+        assistant.backups.write(archive, replace=True)
+        Site(elsewhere, site.folder).read(visit("Mar 11 11:00", "Mar 11 12:00", GYM, "bo", OTHER))
+        assert not elsewhere.backups.restore(archive).site
+        assert (elsewhere.people(), list(elsewhere.site_logs.opt_outs())) == (assistant.people(), [bo.id])
+
+    def test_whoever_has_opted_in_since_stays_in(self, assistant, site, archive):
+        assistant.site_logs.opt_out(["bo"])
+        assistant.backups.write(archive, replace=True)
+        assistant.site_logs.opt_in("bo")
+        site.read(visit("Mar 11 11:00", "Mar 11 12:00", GYM, "bo", OTHER))
+        assistant.backups.restore(archive, replace=True)
+        assert (len(assistant.people()), assistant.site_logs.opt_outs()) == (2, {})
+
+    def test_an_empty_folder_says_what_to_do_and_that_works(self, assistant, site, archive, elsewhere):
+        assistant.site_logs.opt_out(["bo"])
+        (note,) = elsewhere.backups.restore(archive).notes
+        assert "opted out since 2025-03-12" in note and len(elsewhere.people()) == 2
+        shutil.copy(assistant.folder.opt_outs_file, elsewhere.folder.path)
+        elsewhere.backups.restore(archive, replace=True)
+        assert elsewhere.people() == assistant.people()
+
+    def test_opt_outs_can_be_repeated_before_the_restore(self, assistant, site, archive, elsewhere):
+        elsewhere.site_logs.opt_out(["bo"])
+        restored = elsewhere.backups.restore(archive)
+        assert (restored.site, restored.people) == (True, (assistant.site_logs.id_of("alex"),))
 
     def test_what_has_expired_since_stays_out(self, assistant, site, archive):
         assistant.site_logs.set_retention(5)

@@ -64,6 +64,25 @@ def test_a_correction_replaces_what_a_roster_gave_and_nothing_else(population, r
     assert given(population, "ana") == (["own"], ())
 
 
+def test_a_line_is_not_blamed_for_a_calendar_that_was_added_by_hand(population, roster, tmp_path):
+    for name in ("own", "given"):
+        write_calendar(tmp_path / name, REVIEW)
+    with population.person("ana", create=True) as ana:
+        ana.calendars.add(tmp_path / "own")
+        (tmp_path / "own").write_text("not a calendar")
+        assert ana.calendars.refresh()[0].error
+    (entry,) = roster("user,calendar", "ana,given").people
+    assert (entry.calendars, entry.problems) == (2, [])
+    assert "keeps trying" in roster("user,calendar", "ana,own").people[0].problems[0]
+
+
+def test_two_people_share_no_target_but_a_webhook(population, roster):
+    hook = "json://hook.example"
+    report = roster("user,push", "ana,ntfy://a.example/ana", "bo,ntfy://a.example/ana", f"cy,{hook}", f"di,{hook}")
+    assert [entry.targets for entry in report.people] == [0, 0, 1, 1]
+    assert [entry.problems[0][:6] for entry in report.people[:2]] == ["Line 3", "Line 2"]
+
+
 def test_each_fault_is_named_without_its_secret_and_stops_nobody_else(population, roster, listener, tmp_path):
     good, push = publish(listener, tmp_path, "good", REVIEW), "ntfy://a.example/TOKEN"
     population.person("torn", create=True).close()
@@ -74,7 +93,7 @@ def test_each_fault_is_named_without_its_secret_and_stops_nobody_else(population
         f"typo,{good},nosuchthing://TOKEN,Mars/Base",
         f"wide,{good},{push},UTC,TOKEN",
         f",{good},{push}",
-        f"torn,{good},{push}",
+        f"torn,{good},{push}3",
         "lost,absent.ics",
         f"fine,{good},{push}2",
     )

@@ -87,6 +87,12 @@ def test_a_name_that_matches_nobody_is_named_and_does_not_pass_for_an_erasure(si
     assert json.loads(cli("site", "opt-out", "alxe", "--json").stdout)["matched"] is False
 
 
+def test_a_bare_name_does_not_pass_for_the_address_that_someone_is_stored_under(assistant, cli):
+    assistant.person("Sam@campus.edu", create=True).close()
+    assert "site opt-out Sam@campus.edu" in cli("site", "opt-out", "sam", ok=False).stderr
+    assert assistant.people() == ["Sam@campus.edu"]
+
+
 @pytest.mark.parametrize(
     ("stored", "typed"),
     [("alex", "alex"), ("Alex Ødegård", "alex ødegård"), ("guest", "guest"), (PHONE, PHONE.upper())],

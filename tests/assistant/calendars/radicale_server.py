@@ -41,6 +41,7 @@ class Radicale(ThreadingMixIn, WSGIServer):
     def _answer(self, request, start):
         self.asked.append(request["REQUEST_METHOD"])
         if instead := self.before(request):
+            request["wsgi.input"].read(int(request["CONTENT_LENGTH"] or 0))  # or closing resets the connection
             status, headers, body = instead
             start(status, headers)
             return [body]

@@ -13,7 +13,7 @@ from assistant.places.building import Building
 from assistant.places.places import Places
 from assistant.store.database import BUSY_TIMEOUT_S
 from assistant.store.profile import Profile
-from assistant.times import in_zone, seconds
+from assistant.times import seconds
 
 _KEPT = "next place"  # in a profile. It holds nothing of where they were, so forgetting need not know of it.
 
@@ -40,7 +40,7 @@ def kept_or_new(
         if id is None:
             return None
         if (building := places.by_id([id]).get(id)) and building != position.building:
-            return NextPlace(building, arrives and in_zone(arrives, now.tzinfo))
+            return NextPlace(building, arrives and datetime.fromtimestamp(arrives, now.tzinfo))
     found = if_sure(ask())
     arrives = found and found.arrives and seconds(found.arrives)
     until = min(seconds(now + SLOT), arrives or seconds(now + SLOT))

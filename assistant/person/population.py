@@ -33,6 +33,9 @@ class Listed(NamedTuple):
     is_from_site: bool
     fitted: datetime | None  # their latest adapter
     is_current: bool  # whether one fits the global model in use
+    calendars: int
+    failing: int  # of those
+    targets: int  # of their own
 
 
 class Population(Shared):
@@ -52,7 +55,8 @@ class Population(Shared):
             assert details
             is_current = any(base == serving_id(model) for model, base, _ in details.adapters)
             fitted = max((instant(fitted) for *_, fitted in details.adapters), default=None)
-            listed.append(Listed(name, details.origin == SITE, fitted, is_current))
+            counts = details.calendars, details.failing, details.targets
+            listed.append(Listed(name, details.origin == SITE, fitted, is_current, *counts))
         return sorted(listed)
 
     def _summaries(self, *, details: bool, progress: Progress = no_progress) -> Iterator[Summary]:
@@ -190,7 +194,8 @@ class Population(Shared):
         for twin in (unicodedata.normalize(form, name) for form in ("NFC", "NFD")):
             if self.folder.person_file(twin).exists():
                 return f"There is a name that looks the same, with its accents stored another way: {twin}"
-        return None
+        alike = [each for each in self.people() if each.casefold() == name.casefold()]
+        return f"Did you mean {alike[0]!r}?" if alike else None
 
     def _who_is_here(self) -> str:
         names = self.people()

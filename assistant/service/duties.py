@@ -64,8 +64,10 @@ def _refresh_in_child(home: Path, user: str, now: datetime, progress: Progress) 
 
 
 def check_calendars(person: Person) -> None:
-    if failing := [f"{status.name}: {status.error}" for status in person.calendars.all() if status.error]:
-        raise AssistantError(" ".join(failing))
+    if failing := [(status.name, status.error) for status in person.calendars.all() if status.error]:
+        raise AssistantError(
+            " ".join(error if error.startswith(name) else f"{name}: {error}" for name, error in failing)
+        )
 
 
 def _fetch_history(population: Population, person: Person, progress: Progress) -> None:

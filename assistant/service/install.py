@@ -58,7 +58,8 @@ class LoginService:
         except AssistantError as error:
             raise AssistantError(
                 f"Wrote {self.path}, but could not start it. {error}\n"
-                "Try again from your desktop session, or start `wherenext run` at login some other way."
+                "Try again from your desktop session or, on a server, after `loginctl enable-linger` and a new login. "
+                "Or start `wherenext run` (with --all for everyone) some other way."
             ) from None
 
     def uninstall(self) -> bool:

@@ -32,15 +32,17 @@ def overview(population: Population) -> Iterator[tuple[str, State, str]]:
                 problems[target.name] = str(error)
             if target.name in problems:
                 faults["delivery"].append(f"{person.name}, {target.name}: {problems[target.name]}")
+        faults["unreached"] += [person.name] * bool(statuses and not wanted)
         return bool(statuses), bool(wanted)
 
     people = list(population.each(look))
     with_calendar, with_target = (sum(each[column] for each in people) for column in (0, 1))
     counts = f"{len(people):,}, of whom {with_calendar:,} have a calendar and {with_target:,} a target."
     yield "people", "note", f"{counts} --user NAME checks the rest for one of them."
-    if unreached := people.count((True, False)):
+    if unreached := faults["unreached"]:
+        who = f"{len(unreached):,} ({', '.join(unreached[:MOST_NAMED])}{', …' * (len(unreached) > MOST_NAMED)})"
         remedy = "`wherenext people import ROSTER` gives them one."
-        yield "delivery", "note", f"People with a calendar and no target, who are sent nothing: {unreached:,}. {remedy}"
+        yield "delivery", "note", f"People with a calendar and no target, who are sent nothing: {who}. {remedy}"
     if unused := why_unused(population.settings.delivery, population.folder, desktop_matters=False):
         yield "delivery", "failing", unused
     for part in ("calendars", "alerts", "delivery"):

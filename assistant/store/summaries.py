@@ -23,6 +23,9 @@ MANY = 20  # fewer people are quickly opened
 class Details(NamedTuple):
     origin: str | None
     adapters: list[tuple[str, str, int]]  # the network, the id of the checkpoint that it fits, and when it was fitted
+    calendars: int
+    failing: int  # of those
+    targets: int
 
 
 class Summary(NamedTuple):
@@ -104,4 +107,5 @@ def _peek(file: str, stamp: Stamp) -> Summary | None:
 def _read(conn: sqlite3.Connection, stamp: Stamp) -> Summary | None:
     facts = dict(conn.execute("SELECT key, value FROM profile WHERE key IN ('name', ?)", [ORIGIN]))
     adapters = conn.execute("SELECT model, base, fitted FROM adapters").fetchall()
-    return Summary(stamp, facts["name"], Details(facts.get(ORIGIN), adapters)) if facts.get("name") else None
+    counts = conn.execute("SELECT count(*), count(error), (SELECT count(*) FROM targets) FROM calendars").fetchone()
+    return Summary(stamp, facts["name"], Details(facts.get(ORIGIN), adapters, *counts)) if facts.get("name") else None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import ClassVar
 
 from textual import on
@@ -21,44 +20,36 @@ from tui.app.widgets.rows import Rows
 from tui.app.widgets.search import Search
 from tui.clock import day_name
 
-ADAPTER_STYLES = {"✓ current": GOOD, "! out of date": WARNING, "none": MUTED}
-
-
-@dataclass(frozen=True)
-class Member:
-    name: str
-    adapter: str  # a key of ADAPTER_STYLES
-    fitted: datetime | None
-
 
 @dataclass(frozen=True)
 class PeopleView:
-    members: list[Member]
+    members: list[Listed]
     hidden: int  # from a site's logs, while browsing them is off
     adapted: int  # of everyone, hidden or not
 
 
 class People(Pane[PeopleView]):
     ABOUT = (
-        "Everyone in this store, and who has an adapter that fits the model in use. "
+        "Everyone in this store: their calendars, their own push targets, and who has an adapter that fits the model "
+        "in use. "
         "`wherenext personalize --all` fits the rest."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("o", "switch", "Open", tooltip="Switch to this person (also Enter)"),
-        Binding("slash", "search", "Search", tooltip="Search by name"),
+        Binding("slash", "search", "Search", tooltip="Search by name, or for `failing`"),
     ]
     FOLLOWS_STORE = False  # Reading it looks at every person's file.
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self.rows: Rows[Member] = Rows(
+        self.rows: Rows[Listed] = Rows(
             self._draw_member,
-            heading=lambda width: _columns(width, "Name", "Adapter", "Fitted"),
+            heading=lambda width: _columns(width, "Name", "Calendars", "Push", "Adapter", "Fitted"),
             key=lambda member: member.name,
             empty=line(("Reading the list…", MUTED)),
             title="People",
         ).add_class("main", "box")
-        self.search = Search(self.rows, lambda member: member.name)
+        self.search = Search(self.rows, _words)
 
     def compose_body(self) -> ComposeResult:
         yield from (self.search, self.rows, Static(id="hidden", classes="hint"))
@@ -91,21 +82,30 @@ class People(Pane[PeopleView]):
         if member := self.rows.current:
             self.shell.switch_to(member.name, own=False)
 
-    def _draw_member(self, member: Member, width: int) -> Content:
+    def _draw_member(self, member: Listed, width: int) -> Content:
         name = line(member.name, (" (open)" if member.name == self.shell.store.user else "", MUTED))
-        fitted = day_name(member.fitted) if member.fitted else ""
-        return _columns(width, name, (member.adapter, ADAPTER_STYLES[member.adapter]), fitted)
+        fitted = day_name(member.fitted.astimezone()) if member.fitted else ""
+        return _columns(width, name, *_states(member), fitted)
 
 
-def _columns(width: int, name: Part, adapter: Part, fitted: Part) -> Content:
-    return line(fit(name, min(width - 34, 40)), "  ", fit(adapter, 16), fitted)
+def _states(member: Listed) -> list[tuple[str, str]]:
+    """Of their calendars, their own targets and their adapter, each with its style."""
+    calendars = ("! failing", WARNING) if member.failing else (str(member.calendars), "")
+    adapter = ("✓ current", GOOD) if member.is_current else ("! out of date", WARNING)
+    columns = (member.calendars, calendars), (member.targets, (str(member.targets), "")), (member.fitted, adapter)
+    return [state if has_any else ("none", MUTED) for has_any, state in columns]
+
+
+def _words(member: Listed) -> str:
+    return " ".join([member.name, *(text for text, _ in _states(member) if text.startswith("!"))])
+
+
+def _columns(width: int, name: Part, *rest: Part) -> Content:
+    calendars, targets, adapter, fitted = rest
+    return line(fit(name, min(width - 51, 40)), "  ", fit(calendars, 11), fit(targets, 8), fit(adapter, 15), fitted)
 
 
 def _read_people(assistant: Assistant, progress: Progress) -> PeopleView:
-    def member(person: Listed) -> Member:
-        state = "✓ current" if person.is_current else "! out of date" if person.fitted else "none"
-        return Member(person.name, state, person.fitted and person.fitted.astimezone())
-
     everyone, browsing = assistant.listing(progress), assistant.settings.site.browse_people
-    members = [member(person) for person in everyone if browsing or not person.is_from_site]
+    members = [person for person in everyone if browsing or not person.is_from_site]
     return PeopleView(members, len(everyone) - len(members), sum(person.is_current for person in everyone))

@@ -58,3 +58,5 @@ def import_people(roster: Path, as_json: bool) -> None:
         )
     for note in report.notes:
         warn(note)
+    if not as_json and all(entry.created for entry in taken):
+        say("Next: `wherenext service install --all` sends their alerts, or `wherenext run --all` in this terminal.")

@@ -93,7 +93,7 @@ def opt_out(names: tuple[str, ...], file: Path | None, as_json: bool) -> None:
 @click.argument("name")
 def opt_in(name: str) -> None:
     """Take someone off the opt-out list."""
-    say(f"{open_assistant().site_logs.opt_in(name)} will be in the logs that you import from now on.")
+    say(f"{open_assistant().site_logs.opt_in(name)} will be in the logs and files that you import from now on.")
 
 
 @site.command("opt-outs", epilog="Example: wherenext site opt-outs --json")

@@ -28,6 +28,8 @@ def push_service(url: str) -> "NotifyBase":
     # Under a time limit of Apprise's, every push would wait for one small pool of threads. Sockets keep their own.
     asset = AppriseAsset(app_id="wherenext", app_desc="wherenext", app_url="", service_timeout=0, **images)
     service = Apprise.instantiate(url, asset=asset)
+    if service is None and url.lower().startswith(("http://", "https://")):
+        raise AssistantError("For a webhook of your own, write jsons:// in place of https://, or json:// for http://.")
     if service is None:
         raise AssistantError("Apprise does not understand this URL. Check it against Apprise's manual.")
     return service

@@ -83,6 +83,12 @@ def test_two_people_share_no_target_but_a_webhook(population, roster):
     assert [entry.problems[0][:6] for entry in report.people[:2]] == ["Line 3", "Line 2"]
 
 
+def test_a_webhook_as_its_server_spells_it_and_a_name_in_another_case_get_their_remedies(population, roster):
+    assert "jsons://" in roster("user,push", "Ana,https://hook.example/ana").people[0].problems[0]
+    with pytest.raises(AssistantError, match="Did you mean 'Ana'"):
+        population.person("ana")
+
+
 def test_each_fault_is_named_without_its_secret_and_stops_nobody_else(population, roster, listener, tmp_path):
     good, push = publish(listener, tmp_path, "good", REVIEW), "ntfy://a.example/TOKEN"
     population.person("torn", create=True).close()

@@ -24,6 +24,15 @@ async def test_the_tab_appears_with_a_second_person_who_can_be_opened(student):
         assert screen.app.pane.rows.current.visits == 3
 
 
+async def test_whose_calendar_is_failing_can_be_searched_for(student):
+    add_student(student, "ben", days=2)
+    ask(student, lambda person: person.db.execute("UPDATE calendars SET error = 'Gone.'"), "ben")
+    async with running(student, None) as screen:
+        await screen.see("› ana", "! failing")
+        await screen.press("/", *"failing")
+        await screen.see("› ben")
+
+
 async def test_people_from_a_site_are_hidden_until_the_operator_allows_it(student):
     add_student(student, "ben", days=2)
     from_site(student, "ben")

@@ -24,7 +24,7 @@ from assistant.store.archive import LATEST_INSTANT, MB, Archive, BadArchiveError
 from assistant.store.database import make_private_folder, transaction
 from assistant.store.folder import erase_store_file, person_name
 from assistant.store.integrity import tables_of
-from assistant.store.profile import ORIGIN
+from assistant.store.profile import FORGETTING, ORIGIN
 from assistant.store.scratch import private_file, scratch_folder
 from assistant.times import instant, seconds
 from global_model.checkpoint import Checkpoint
@@ -199,8 +199,8 @@ def _copy_rows(source: Path, target: Database) -> None:
             conn.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM source.{table}")
         conn.execute(
             """INSERT INTO main.profile (key, value) SELECT key, value FROM source.profile
-            WHERE key NOT IN ('name', ?, ?, ?, ?) AND key NOT GLOB 'outbox_*'""",
-            [ORIGIN, COPIED_LIST, LOADED, HOLIDAY_REGION],
+            WHERE key NOT IN ('name', ?, ?, ?, ?, ?) AND key NOT GLOB 'outbox_*'""",
+            [ORIGIN, COPIED_LIST, LOADED, HOLIDAY_REGION, FORGETTING],
         )
     conn.execute("DETACH source")
 

@@ -80,7 +80,7 @@ def _drop_revised_sessions(person: Person, bundled: Person) -> None:
         for stay in list(ledger.reported_stays(person.db.conn, 0, sessions[-1].end or 0)):
             if stay.device == DEVICE and (stay.end or 0) > first.start and stay not in current:
                 was_cut = stay.start < first.start and stay.access_point == first.access_point
-                ledger.cut_down(person.db.conn, stay, [stay._replace(end=first.start)] * was_cut)
+                ledger.cut_down(person.db.conn, stay_id(stay), [stay._replace(end=first.start)] * was_cut)
 
 
 def _new_records(person: Person, bundled: Person) -> Iterator[ledger.Batch]:

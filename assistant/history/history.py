@@ -158,8 +158,13 @@ class History:
             stay = ReportedStay(start, None, offset_at(start, self.zone()), name, clean_name(room) if room else None)
             self.timeline.note_zone()
             ledger.store(self._conn, Batch(stays=[stay]), by_hand)
-            self.timeline.rebuild(start)
-            position = self.position(moment)
+            if is_long := self.timeline.is_long_pass(start):
+                self.timeline.mark_stale(start)
+            else:
+                self.timeline.rebuild(start)
+        if is_long:
+            revise(self.timeline)
+        position = self.position(moment)
         assert position is not None
         return position
 

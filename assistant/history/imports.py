@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from time import sleep
 
-from assistant.history.ledger import RECORD_TABLES, id_after
+from assistant.history.ledger import RECORD_TABLES, steps
 from assistant.history.revising import revising
 from assistant.history.timeline import Timeline
 from assistant.store.database import transaction
-from assistant.store.record_ids import TIME_SHIFT, first_id
-from assistant.times import FOREVER, Clock, instant, seconds
+from assistant.store.record_ids import TIME_SHIFT
+from assistant.times import Clock, instant, seconds
 
-STEP = 100_000  # fixes that are removed or handed over in one transaction
 UNDER_WAY_S = 600
 
-_TURN_S = 0.1  # a writer that waits for the lock tries this often
 _ITS_OWN = "id >= :first AND id < :end AND import_id = :import"
 _DROP_REPEATS = "DELETE FROM repeats WHERE record >= :first AND record < :end AND import_id = :import"
 
@@ -95,7 +92,7 @@ class ImportLog:
                 return None
             self._conn.execute("UPDATE imports SET finished = 0 WHERE key = ?", [key])
         removed, was_finished = 0, row[1]
-        for step in self._steps():
+        for step in steps(self._conn):
             with transaction(self._timeline.db):
                 if not self._conn.execute("SELECT 1 FROM imports WHERE id = ? AND key = ?", (row[0], key)).fetchone():
                     break  # another process has undone it, and a new import may have its id
@@ -113,16 +110,6 @@ class ImportLog:
         """An import is named after its files, and those may be named after other people."""
         self._timeline.db.execute("UPDATE imports SET source = ? || ', part ' || id", [source])
 
-    def _steps(self) -> Iterator[dict[str, int]]:
-        """Ranges that cover every record's id, each for a transaction of its own."""
-        first = 0
-        while end := id_after(self._conn, "fixes", first, STEP):
-            yield {"first": first, "end": end}
-            first = end
-            if not self._conn.in_transaction:
-                sleep(_TURN_S)
-        yield {"first": first, "end": first_id(FOREVER)}
-
     def _remove_records(self, table: str, step: dict[str, int]) -> int:
         conn = self._conn
         conn.execute(
@@ -138,7 +125,7 @@ class ImportLog:
 
     def _hand_over(self, import_id: int, heir: int) -> None:
         """Drop an import from the log, and give its records to another."""
-        for step in self._steps():
+        for step in steps(self._conn):
             with transaction(self._timeline.db):
                 values = step | {"import": import_id, "heir": heir}
                 for table in RECORD_TABLES:

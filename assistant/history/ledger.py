@@ -5,13 +5,16 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from time import sleep
 from typing import NamedTuple
 
 from assistant.records import Fix, ReportedStay, as_fix
+from assistant.store.database import TURN_S
 from assistant.store.record_ids import TIME_SHIFT, first_id, fix_id, stay_id
 from assistant.times import FOREVER
 
 RECORD_TABLES = ("fixes", "reported_stays")
+STEP = 100_000  # fixes that are removed or handed over in one transaction
 _ROWS_AT_ONCE = 64  # in one statement, which is twice as quick as one each; older SQLite binds at most 999 values
 _UNSTORED = {"time": f"id >> {TIME_SHIFT}", "start": f"id >> {TIME_SHIFT}", "user": "NULL"}
 
@@ -82,6 +85,17 @@ def id_after(conn: sqlite3.Connection, table: str, first: int, count: int) -> in
     return row[0] if row else None
 
 
+def steps(conn: sqlite3.Connection, since: int = 0, before: int = FOREVER) -> Iterator[dict[str, int]]:
+    """Ranges that cover the ids of [since, before), each for a transaction of its own. Others can write in between."""
+    first, last = first_id(since), first_id(min(before, FOREVER))
+    while (end := id_after(conn, "fixes", first, STEP)) and end < last:
+        yield {"first": first, "end": end}
+        first = end
+        if not conn.in_transaction:
+            sleep(TURN_S)
+    yield {"first": first, "end": last}
+
+
 def ids_of(conn: sqlite3.Connection, import_keys: Iterable[str] | None = None) -> set[int]:
     """Of every record, or of those that these imports brought."""
     chosen = "?1 IS NULL OR import_id IN (SELECT id FROM imports WHERE key IN (SELECT value FROM json_each(?1)))"
@@ -95,10 +109,10 @@ def tally(conn: sqlite3.Connection, time: int) -> Tally:
     return Tally(*(int(figure or 0) for figure in conn.execute(query, [first_id(time)]).fetchone()))
 
 
-def cut_down(conn: sqlite3.Connection, stay: ReportedStay, parts: list[ReportedStay]) -> None:
+def cut_down(conn: sqlite3.Connection, id: int, parts: list[ReportedStay]) -> None:
     """Puts its parts, if any, in the place of a stored stay."""
-    for (import_id,) in conn.execute("SELECT import_id FROM reported_stays WHERE id = ?", [stay_id(stay)]).fetchall():
-        conn.execute("DELETE FROM reported_stays WHERE id = ?", [stay_id(stay)])
+    for (import_id,) in conn.execute("SELECT import_id FROM reported_stays WHERE id = ?", [id]).fetchall():
+        conn.execute("DELETE FROM reported_stays WHERE id = ?", [id])
         store(conn, Batch(stays=parts), import_id)
 
 

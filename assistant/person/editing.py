@@ -39,6 +39,10 @@ class OwnHistory(History):
         """Erase [start, end) for good; with neither, everything up to now."""
         return self._forgetting().period(start, end)
 
+    def allow_again(self) -> None:
+        with self._forgetting().alone():  # a job that is under way goes by the tombstones
+            super().allow_again()
+
 
 class OwnPlaces(Places):
     """The parts above are given as functions, so that listing places does not load them."""

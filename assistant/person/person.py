@@ -15,7 +15,7 @@ from assistant.places.map_names import MapNames
 from assistant.places.places import Places
 from assistant.store.database import transaction
 from assistant.store.memo import Memo
-from assistant.store.profile import ORIGIN, SITE, Profile
+from assistant.store.profile import FORGETTING, ORIGIN, SITE, Profile
 from assistant.times import parse_time, parse_zone
 
 if TYPE_CHECKING:
@@ -163,6 +163,11 @@ class Person:
         from assistant.person.pinning import place_at
 
         return place_at(self.places, self.maps, self.clock(), text, location)
+
+    def finish_forgetting(self) -> None:
+        """If that was cut short."""
+        if self.profile.get(FORGETTING):
+            self.forgetting.resume()
 
     def follow_maps(self) -> None:
         """Names their places again, if a map has been added or removed."""

@@ -104,7 +104,8 @@ class Population(Shared):
                 if file.exists():  # they may have opted out meanwhile
                     with open_database(file, schema.PERSON) as db:
                         if name := Profile(db).get("name"):
-                            results.append(work(Person(self, name, db)))
+                            (person := Person(self, name, db)).finish_forgetting()
+                            results.append(work(person))
             yield from results
         self._refuse_if_all_unreadable(files)
 
@@ -162,6 +163,7 @@ class Population(Shared):
                 person.profile.set("name", name)
             if (stored := person.profile.get("name")) != name:
                 raise AssistantError(f"{path} should hold {name!r}, but holds {stored!r}. Was it renamed by hand?")
+            person.finish_forgetting()
             on_failure.pop_all()
         return person
 

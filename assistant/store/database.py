@@ -15,6 +15,7 @@ from assistant.errors import DAMAGED, DamagedError, NewerStoreError, StoreError,
 Schema = tuple[Migrations, ...]
 
 BUSY_TIMEOUT_S = 120
+TURN_S = 0.1  # a writer that waits for the lock tries this often
 # While the service holds a file open, its log would otherwise keep the size of the largest import.
 _KEPT_LOG_BYTES = 16 * 2**20
 
@@ -85,13 +86,16 @@ def insert(db: Database, table: str, row: Mapping[str, object], *, on_conflict: 
 
 def empty_log(conn: sqlite3.Connection) -> bool:
     """Clears the write-ahead log, which holds pages as they were. False if another program would not stop reading."""
-    deadline = time.monotonic() + BUSY_TIMEOUT_S
-    # SQLite waits for readers and writers, but gives up at once while another process is at a checkpoint.
-    while conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True
+    deadline, (usual_ms,) = time.monotonic() + BUSY_TIMEOUT_S, conn.execute("PRAGMA busy_timeout").fetchone()
+    conn.execute(f"PRAGMA busy_timeout = {TURN_S * 1000:.0f}")  # it holds the write lock while it waits for readers
+    try:
+        while conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(TURN_S)
+        return True
+    finally:
+        conn.execute(f"PRAGMA busy_timeout = {usual_ms}")
 
 
 def _migrate(db: Database, path: Path, schema: Schema) -> None:

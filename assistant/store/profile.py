@@ -8,6 +8,7 @@ from assistant.store import schema
 from assistant.store.database import open_database
 
 ORIGIN, SITE = "origin", "site"  # a key, and its value for someone whom a site's logs brought
+FORGETTING = "forgetting"  # a key that is there until what was forgotten has left the file
 
 
 class Profile:

@@ -12,7 +12,7 @@ import httpx
 
 from assistant import Assistant
 from assistant.demo.generate import generate_person
-from assistant.history import imports, timeline
+from assistant.history import ledger, timeline
 from assistant.person import importer
 from assistant.progress import no_progress
 from assistant.service.live.consent import allow_phone, phone_url
@@ -78,7 +78,7 @@ class ImportFixes(Job):
         (self.outside / "fixes.csv").write_text("\n".join([header, *rows, ""]))
 
     def work(self, assistant, acknowledged, acknowledge):
-        importer.BATCH, timeline.LONG_PASS, imports.STEP = 2000, 2000, 5000
+        importer.BATCH, timeline.LONG_PASS, ledger.STEP = 2000, 2000, 5000
         assistant.importer.import_files([self.outside / "fixes.csv"])
 
 
@@ -200,6 +200,7 @@ class Forget(Job):
             person.places.rename(next(p.building for p in person.places.all() if not p.building.named), "Clinic")
 
     def work(self, assistant, acknowledged, acknowledge):
+        timeline.LONG_PASS, ledger.STEP = 2000, 5000
         with assistant.person() as person:
             for building in person.places.called("Clinic"):
                 person.places.forget(building)

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import math
 import tracemalloc
 import zipfile
 from contextlib import closing
@@ -168,6 +169,20 @@ def test_json_items_are_the_same_wherever_the_text_is_cut(items, other, size, in
     assert read(text) == items * 2
     with pytest.raises(AssistantError, match="cut short"):
         read(text[: -min(size, 9)])
+
+
+ALIKE = st.recursive(
+    st.builds(dict, k=JSON | st.sampled_from([', {"k"', math.inf, 2**70, "\ud800"])),
+    lambda inner: st.builds(dict, k=st.lists(inner, max_size=3), other=inner),
+    max_leaves=4,
+)
+
+
+@given(st.lists(ALIKE | JSON, max_size=12), st.lists(ALIKE, max_size=2), st.integers(1, 2000))
+def test_json_items_that_are_parsed_together_are_the_same_as_singly(items, others, size):
+    text = json.dumps({"a": items, "b": others})
+    file = SimpleNamespace(name="file", pieces=lambda: (text[at : at + size] for at in range(0, len(text), size)))
+    assert repr(list(json_stream.items(file, "a.item"))) == repr(items)
 
 
 def test_a_number_that_is_not_one_costs_only_its_own_value(saved):

@@ -15,6 +15,7 @@ from assistant.records import ReportedStay
 from assistant.store.database import transaction
 from assistant.store.new_files import as_file, create_files
 from assistant.store.profile import ORIGIN, SITE, Profile
+from assistant.store.record_ids import stay_id
 
 DEVICE = "site WiFi"  # whichever was followed, so that a new phone is not weighed against the old one
 ROLE = "role"
@@ -99,7 +100,7 @@ def _withdraw(timeline: Timeline, sessions: list[ReportedStay], start: int, end:
         inside = stay._replace(start=max(stay.start, start), end=min(_end(stay), end))
         agreeing = [each for each in agreeing if each.start < _end(inside) and inside.start < _end(each)]
         if wrong := list(_gaps(inside, agreeing, 1)):
-            ledger.cut_down(timeline.db.conn, stay, list(_gaps(stay, wrong, 1)))
+            ledger.cut_down(timeline.db.conn, stay_id(stay), list(_gaps(stay, wrong, 1)))
             timeline.mark_stale(stay.start)
 
 

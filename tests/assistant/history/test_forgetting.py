@@ -1,7 +1,11 @@
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import count
+
 import pytest
 
 from assistant import AssistantError
-from assistant.history import ledger
+from assistant.history import ledger, revising, timeline
 from assistant.person import forgetting
 from assistant.places.tombstones import Tombstones
 from assistant.times import FOREVER
@@ -42,6 +46,77 @@ def test_what_is_forgotten_leaves_the_bytes_and_does_not_come_back(assistant, pe
     assert load(person, week_with_a_clinic()).added == 0
     assert diary(person) == left
     assert traces(home) == []
+
+
+@pytest.fixture
+def at_each_step(monkeypatch):
+    """Makes a short history take many steps, and calls a function after each, when no lock is held."""
+    monkeypatch.setattr(timeline, "LONG_PASS", 32)
+    monkeypatch.setattr(ledger, "STEP", 200)
+    calls, busy = [], []
+
+    def step(*_):
+        if calls and not busy:
+            busy.append(True)
+            try:
+                calls[0]()
+            finally:
+                busy.clear()
+
+    def then_step(function):
+        return lambda *arguments: (function(*arguments), step())[0]
+
+    monkeypatch.setattr(ledger, "sleep", step)
+    monkeypatch.setattr(revising, "_make_draft", then_step(revising._make_draft))
+    for name in ("erase_hidden", "erase_empty_imports", "sweep", "empty_log"):
+        monkeypatch.setattr(forgetting, name, then_step(getattr(forgetting, name)))
+    return calls
+
+
+def forget_the_clinic(person, what):
+    if what == "place":
+        return person.places.forget(person.places.find("Clinic"))
+    return person.history.forget(moment(9.25, 2), moment(11.75, 2))
+
+
+@pytest.mark.parametrize("what", ["place", "range"])
+def test_forgetting_that_is_cut_short_anywhere_is_finished_at_the_next_opening(assistant, home, at_each_step, what):
+    def interrupt():
+        if next(steps) == fatal:
+            raise CancelledError
+
+    results = []
+    for fatal in count():
+        steps = count()
+        with assistant.person(f"person {fatal}", create=True) as person:
+            load(person, week_with_a_clinic())
+            at_each_step.append(interrupt)
+            with suppress(CancelledError):
+                forget_the_clinic(person, what)
+            at_each_step.clear()
+            assert person.history.record(week_with_a_clinic(), "phone") == 0
+            with assistant.person(person.name):
+                results.append(diary(person))
+                assert traces(home) == []
+        if next(steps) <= fatal:
+            break
+    assert len(results) > 5 and all(result == results[-1] for result in results)
+
+
+@pytest.mark.parametrize("what", ["place", "range"])
+def test_others_write_between_the_steps_of_forgetting(assistant, person, home, at_each_step, monkeypatch, what):
+    def phone():
+        with assistant.reopen() as service, service.person("ana") as same:
+            added.append(same.history.record(dwell(HOME, len(added), len(added) + 0.9, day=5), "phone"))
+            assert same.history.stays()
+
+    added, stored = [], load(person, week_with_a_clinic()).added
+    monkeypatch.setattr("assistant.store.database.BUSY_TIMEOUT_S", 0)
+    at_each_step.append(phone)
+    gone = forget_the_clinic(person, what)
+    assert len(added) > 5 and all(added) and traces(home) == []
+    assert gone.records and ledger.tally(person.db.conn, 0).records == stored + sum(added) - gone.records
+    assert person.history.stays()[-1].start == moment(0, 5)
 
 
 @pytest.mark.parametrize("device", ["", "sensor"])

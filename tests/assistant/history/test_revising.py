@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 import pytest
 
 from assistant import Assistant
-from assistant.history import derivation, imports, revising, timeline
+from assistant.history import derivation, imports, ledger, revising, timeline
 from assistant.history.timeline import Timeline
 from assistant.records import Fix
 from assistant.store.shadows import read_rows
@@ -21,8 +21,8 @@ TABLES = ("stays", "centres", "resume_points", "buildings", "anchors", "rooms", 
 def short_histories_are_long(monkeypatch):
     monkeypatch.setattr(derivation, "RESUME_EVERY", 24)
     monkeypatch.setattr(timeline, "LONG_PASS", 160)
-    monkeypatch.setattr(imports, "STEP", 100)
-    monkeypatch.setattr(imports, "sleep", lambda seconds: None)
+    monkeypatch.setattr(ledger, "STEP", 100)
+    monkeypatch.setattr(ledger, "sleep", lambda seconds: None)
 
 
 @pytest.fixture
@@ -121,6 +121,13 @@ def test_what_is_forgotten_or_corrected_meanwhile_stays_so(person, meanwhile, mo
     assert not meanwhile
     assert [place.building.name for place in person.places.all()] == ["Flat", "Office"]
     assert person.history.stays(instant(MONDAY + DAY), instant(MONDAY + 2 * DAY)) == []
+
+
+def test_a_check_in_dated_far_back_holds_no_lock(person, meanwhile):
+    load(person, week())
+    meanwhile.append(lambda other: other.history.record(dwell(HOME, 0, 3, day=5), "phone"))
+    assert person.history.here("Library", at=instant(MONDAY - DAY)).building.name == "Library"
+    assert not meanwhile
 
 
 def test_a_draft_gives_no_new_place_the_id_of_an_erased_one(person):

@@ -49,7 +49,8 @@ def checked(record: Record, now: int) -> Record:
     lat, lon = record.lat, record.lon
     if lat is not None and lon is not None and -90.0 <= lat <= 90.0 and -180.0 <= lon <= 180.0 and (lat or lon):
         return record
-    record = record._replace(lat=None, lon=None)
+    if lat is not None or lon is not None:
+        record = record._replace(lat=None, lon=None)
     if record.building or record.access_point or (isinstance(record, ReportedStay) and record.place_key):
         return record
     # Room sensors are in people's homes, and do not say so.

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from assistant.errors import store_errors
 from assistant.person.person import Person
 from assistant.person.population import Population
-from assistant.store.new_files import as_file, create_files
+from assistant.store.new_files import create_files
 
 GROUP_BYTES = 16 * 2**20
 
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 class Newcomers:
     def __init__(self, population: Population, origin: str | None = None) -> None:
         self._population, self._origin = population, origin
-        self._contents: dict[Path, bytearray] = {}
+        self._contents: dict[Path, bytes] = {}
         self._waiting: list[tuple[str, Path, Callable[[], None], Callable[[], None]]] = []
 
     def work_on(self, name: str, work: Callable[[Person], Result], then: Callable[[Result], None]) -> None:
@@ -35,7 +35,7 @@ class Newcomers:
             return
         with population.in_memory(name, self._origin) as person:
             self._waiting.append((name, path, partial(then, work(person)), in_their_file))
-            self._contents[path] = as_file(person.db)
+            self._contents[path] = person.db.conn.serialize()
         if sum(map(len, self._contents.values())) >= GROUP_BYTES:
             self._store()
 

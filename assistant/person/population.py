@@ -17,7 +17,7 @@ from assistant.store import schema
 from assistant.store.database import open_database
 from assistant.store.folder import person_name
 from assistant.store.integrity import is_whole
-from assistant.store.new_files import Blank, as_file, create_files
+from assistant.store.new_files import Blank, create_files
 from assistant.store.profile import ORIGIN, SITE, Profile
 from assistant.store.stamps import stamp_of
 from assistant.store.summaries import MANY, Summaries, Summary
@@ -155,7 +155,7 @@ class Population(Shared):
             if not create:
                 raise AssistantError(f"There is nobody called {name!r}. {self._lookalike(name) or self._who_is_here()}")
             with store_errors(path), self.in_memory(name) as new:
-                create_files(path.parent, {path: as_file(new.db)})
+                create_files(path.parent, {path: new.db.conn.serialize()})
         person = Person(self, name, open_database(path, schema.PERSON))
         with store_errors(path), ExitStack() as on_failure:
             on_failure.callback(person.db.close)

@@ -12,7 +12,7 @@ from assistant.store.database import Schema, make_private_folder, owner_only, tr
 from assistant.store.folder import erase_store_file
 from assistant.store.scratch import scratch_folder
 
-_IN_WAL_MODE = b"\2\2"  # at byte 18 of the header
+_IN_WAL_MODE = b"\2\2"  # in the header
 _SYNCS_AT_ONCE = 16  # the disk takes about as long for these as for one
 
 
@@ -43,14 +43,8 @@ class Blank:
         self._db.close()
 
 
-def as_file(db: Database) -> bytearray:
-    content = bytearray(db.conn.serialize())
-    content[18:20] = _IN_WAL_MODE
-    return content
-
-
-def create_files(folder: Path, contents: Mapping[Path, bytearray]) -> set[Path]:
-    """Each is whole and owner-only, or absent. Gives those that it made: another process may have been first."""
+def create_files(folder: Path, contents: Mapping[Path, bytes]) -> set[Path]:
+    """From serialised databases, each whole or not at all. Gives those that it made: another process may be first."""
     make_private_folder(folder)
     with scratch_folder(folder.parent) as scratch:
         drafts = [scratch / path.name for path in contents]
@@ -72,8 +66,10 @@ def create_files(folder: Path, contents: Mapping[Path, bytearray]) -> set[Path]:
     return set(missing)
 
 
-def _write(path: Path, content: bytearray) -> None:
+def _write(path: Path, content: bytes) -> None:
     with open(path, "wb", opener=owner_only) as file:
         file.write(content)
+        file.seek(18)
+        file.write(_IN_WAL_MODE)
         file.flush()
         os.fsync(file.fileno())

@@ -25,11 +25,16 @@ def measure(store: Store) -> Iterator[list[str]]:
         subprocess.check_output(program.wherenext(*words), env=program.environment(store))
         return [duration(cpu_clock() - cpu), duration(time.perf_counter() - wall)]
 
-    def people_tab(cpu: bool) -> str:
+    def drop_list() -> None:
+        (store.home / "people.json").unlink(missing_ok=True)
+
+    def people_tab(cpu: bool, afresh: bool) -> str:
         key, sign = screens.VISITS["People"]
         with screens.terminal(store, program.wherenext("--user", USER), cpu) as app:
             app.wait_for("global model")
             app.read(3)  # its service starts meanwhile
+            if afresh:
+                drop_list()
             app.press(key)
             return duration(app.wait_for(sign))
 
@@ -37,9 +42,13 @@ def measure(store: Store) -> Iterator[list[str]]:
     import_places(store.files / "places.csv")
     (store.home / "settings.toml").write_text("[delivery]\ndesktop = false\n[service]\npersonalise = false\n")
     yield ["`import stays.csv`", *timed("import", store.files / "stays.csv")]
-    yield ["`places import`", *import_places(store.files / "more-places.csv")]
+    yield ["`places import`, of a building that nobody has been to", *import_places(store.files / "new.csv")]
     yield ["`people`", *timed("people")]
-    yield ["the People tab", people_tab(cpu=True), people_tab(cpu=False)]
+    for title in ("the People tab, after every file has changed", "the People tab again"):
+        yield [title, *(people_tab(cpu, afresh="changed" in title) for cpu in (True, False))]
+    yield ["`places import`, of a change to everyone's home", *import_places(store.files / "changed.csv")]
+    drop_list()
+    yield ["`people`, with `people.json` deleted", *timed("people")]
 
 
 def main() -> None:
@@ -50,7 +59,8 @@ def main() -> None:
     size = Size(f"{options.people:,} people", 3, options.people)
     with TemporaryDirectory() as scratch:
         write_stays(files := Path(scratch), size)
-        (files / "more-places.csv").write_text("building,lat,lon,type\nAnnex,42.3871,-72.5377,office\n")
+        (files / "new.csv").write_text("building,lat,lon,type\nAnnex,42.3871,-72.5377,office\n")
+        (files / "changed.csv").write_text("building,lat,lon\nHome,42.3843,-72.5341\n")
         for checkout in program.checkouts(options):
             with TemporaryDirectory(dir=files) as folder, chdir(checkout):
                 rows = measure(Store(size, Path(folder, "home"), files))

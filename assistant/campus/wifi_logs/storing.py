@@ -13,7 +13,7 @@ from assistant.person.person import Person
 from assistant.person.population import Population
 from assistant.records import ReportedStay
 from assistant.store.database import transaction
-from assistant.store.new_files import as_file, create_files
+from assistant.store.new_files import create_files
 from assistant.store.profile import ORIGIN, SITE, Profile
 from assistant.store.record_ids import stay_id
 
@@ -52,7 +52,7 @@ def take_over(population: Population, login: str, id: str) -> bool:
                 person.db.conn.backup(copy.conn)
                 Profile(copy).set("name", id)
                 Profile(copy).set(ORIGIN, SITE)
-                create_files(folder.people, {folder.person_file(id): as_file(copy)})
+                create_files(folder.people, {folder.person_file(id): copy.conn.serialize()})
         folder.erase_person(login)
         return True
     return False

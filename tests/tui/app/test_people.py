@@ -29,7 +29,8 @@ async def test_whose_calendar_is_failing_can_be_searched_for(student):
     ask(student, lambda person: person.db.execute("UPDATE calendars SET error = 'Gone.'"), "ben")
     async with running(student, None) as screen:
         await screen.see("› ana", "! failing")
-        await screen.press("/", *"failing")
+        await screen.press("slash")
+        await screen.type("failing")
         await screen.see("› ben")
 
 

@@ -33,6 +33,7 @@ def lay_out_files(folder):
         "stays.csv": student.stays_csv(),
         "Timeline.json": timeline(),
         "work.ics": WORK,
+        "family.ics": student.TIMETABLE,
         "Downloads/timetable.ics": student.TIMETABLE,
         "rooms.csv": "building,room,capacity\nLibrary,,400\n",
         "roster.csv": "user,calendar\nalex,work.ics\n",

@@ -36,7 +36,7 @@ class LiveDemo:
 
 def run_demo(*, interactive: bool) -> None:
     with _when_killed(lambda: sys.exit(1)), tempfile.TemporaryDirectory(prefix="wherenext-demo-") as scratch:
-        warn("Generating a person, importing their history and personalising. Your own data is not touched.")
+        warn("Generating a person and personalising. Your own data is not touched.")
         with progress_bar() as progress:
             demo = prepare_demo(Path(scratch), progress)
         (_open_app if interactive else _print_day)(Path(scratch), demo)

@@ -35,6 +35,10 @@ def recent_visits(person: Person) -> dict[Building, list[Visit]]:
     return visits_by_place(person.history.stays(span[1] - LOOK_BACK)) if span else {}
 
 
+def when_usually(person: Person, face: ClockFace) -> dict[Building, str]:
+    return {building: usual_times(visits, face) for building, visits in recent_visits(person).items() if visits[1:]}
+
+
 def places_that_matter(visits: dict[Building, list[Visit]]) -> list[Building]:
     """Those that they keep going back to, however briefly: most days first. A holiday is not among them."""
     if not visits:

@@ -113,7 +113,7 @@ class Situation:
             (routine, arrives)
             for routine, arrives in timed
             if routine.tell != "never"
-            and not routine.booked
+            and (routine.tell == "always" or not routine.booked)
             and not any(label.start <= seconds(arrives) < label.end for label in off)
         ]
 

@@ -88,7 +88,8 @@ def choose_entities(
     zones = [entity for entity in chosen if entity.startswith(_ZONE_DOMAINS)]
     rooms = [entity for entity in chosen if not entity.startswith(_ZONE_DOMAINS)]
     if len(zones) > 1 or len(rooms) > 1 or not chosen:
-        raise AssistantError(f"{source} can give one person's zones and one sensor's rooms. {offer}")
+        why = "can give one person's zones and one sensor's rooms" if wanted else "has several people or devices"
+        raise AssistantError(f"{source} {why}. {offer}")
     if zones and not rooms:
         owner = zones[0].partition(".")[2]
         rooms = [sensor for sensor in sensors if sensor.startswith((f"sensor.{owner}_", f"sensor.{owner}s_"))]

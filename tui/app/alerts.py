@@ -7,8 +7,8 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.events import DescendantFocus
 from textual.widgets import Static
 
 from assistant import Errand, InboxItem, Person
@@ -52,20 +52,18 @@ class Alerts(Pane[AlertsView]):
         self.inbox: Rows[InboxItem] = Rows(
             self._draw_item,
             key=lambda item: item.alert.id,
-            empty=advice("No alerts yet. They come from your calendar: `c` adds one."),
+            empty=advice("Nothing has been said yet. Alerts come from your calendars, and `c` adds one."),
             title="Inbox",
         ).add_class("main", "box")
         self.errands: Rows[Errand] = Rows(
             lambda errand, _: line(errand.text, (f" · {errand.building.name}", MUTED)),
             key=lambda errand: errand.id,
-            empty=advice("None. `e` adds one."),
-            title="Errands",
+            title="Errands (tab)",
             id="errands",
         ).add_class("box")
 
     def compose_body(self) -> ComposeResult:
-        message = VerticalScroll(Static(id="message"), id="reading", classes="box", can_focus=False)
-        yield Vertical(self.inbox, Horizontal(message, self.errands, id="under"), id="split")
+        yield from (self.inbox, Static(id="message", classes="box"), self.errands)
 
     def read(self, person: Person) -> AlertsView:
         now = person.now()
@@ -84,12 +82,21 @@ class Alerts(Pane[AlertsView]):
             self.inbox.border_title = "Replay: what this day would have brought so far"
         self.inbox.show(view.items)
         self.errands.show(view.errands)
+        if self.errands.has_focus and not view.errands:
+            self.take_focus()
+        self.errands.display, self.errands.styles.height = bool(view.errands), min(len(view.errands), 4) + 2
 
+    @on(DescendantFocus)
     @on(Rows.Highlighted)
     def _show_message(self) -> None:
-        item = self.inbox.current
-        self.query_one("#message", Static).update(paragraph(item.alert.text) if item else "")
-        self.query_one("#reading").border_title = line(item.alert.title or item.alert.kind) if item else None
+        title = text = ""
+        if self.errands.has_focus and (errand := self.errands.current):
+            title, text = errand.building.name, errand.text
+        elif item := self.inbox.current:
+            title, text = item.alert.title or item.alert.kind, item.alert.text
+        message = self.query_one("#message", Static)
+        message.update(paragraph(text))
+        message.border_title, message.display = line(title), bool(text)
 
     def _draw_item(self, item: InboxItem, width: int) -> Content:
         alert, face, now = item.alert, self.view.face, self.view.now

@@ -26,7 +26,7 @@ from tui.app import themes
 from tui.app.background import AlertsArrived, Background, ProblemChanged
 from tui.app.pane import Pane
 from tui.app.store import Cancelled, Store
-from tui.app.text import MUTED, WARNING, line
+from tui.app.text import MUTED, WARNING, line, short_links
 from tui.app.widgets.bars import KeyBar, TabBar
 from tui.clock import ClockFace, day_name
 from tui.output import printable
@@ -46,9 +46,11 @@ PANES = {
     "people": ("tui.app.people", "People"),
 }
 WIDE = 120  # columns from which side panels are shown
+TALL = 40  # rows from which the Model tab needs no scrolling
 FOLLOW_S = 1.0
 SETTLE_S = 0.5  # the first screen has the processor to itself for this long
 ALERT_TOAST_S = 12.0
+PRESSING = ("leave", "routine", "reminder", "squeeze", "clash")  # the most first
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class WherenextApp(App[None]):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = None  # A pane takes the focus itself.
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(number), f"open({name!r})", show=False) for number, name in enumerate(PANES, 1)),
         Binding("i", "bring_in('history')", "Import", show=False, tooltip="Import a history file"),
@@ -70,7 +73,7 @@ class WherenextApp(App[None]):
         Binding("r", "refresh", "Refresh", show=False, tooltip="Fetch the calendars again now"),
         Binding("ctrl+t", "switch_theme", "Theme", show=False, tooltip="Switch between light and dark"),
         Binding("question_mark", "help", "Help", tooltip="Show help"),
-        Binding("ctrl+p", "command_palette", "Commands", priority=True, tooltip="Search every command and theme"),
+        Binding("ctrl+p", "command_palette", show=False, priority=True, tooltip="Search every command and theme"),
         Binding("q", "quit", "Quit", tooltip="Quit"),
     ]
 
@@ -85,6 +88,7 @@ class WherenextApp(App[None]):
         self._tab = "people" if self.several_people and launch.user is None else "today"
         self._unseen, self._own = 0, True
         self.busy = False  # with an import, whose people come and go until it ends
+        self._setting_up = False  # Until the map and the names are in, an alert would be a worse one.
         self._seen: Seen | None = None
         self._crash: BaseException | None = None
         self._following = asyncio.Lock()
@@ -101,7 +105,8 @@ class WherenextApp(App[None]):
 
     def get_default_screen(self) -> Screen[Any]:
         # Its first resize would set the class, and then style everything a second time.
-        return Screen(id="_default", classes="-wide" if self.size.width >= WIDE else "-narrow")
+        width, height = self.size
+        return Screen(id="_default", classes=f"{'-wide' if width >= WIDE else '-narrow'}{' -tall' * (height >= TALL)}")
 
     def compose(self) -> ComposeResult:
         yield from (self._bar, self._container, KeyBar())
@@ -118,13 +123,20 @@ class WherenextApp(App[None]):
         self._follow_for_ever()
         self.set_timer(SETTLE_S, self._settle)
         if self.store.user is None and not self.several_people:
-            self.run_worker(import_module("tui.app.first_run.steps").lead_through(self))
+            self._set_up()
         if self.launch.demo:
             self.tell(self.launch.demo.summary, title="Demo")
 
     def on_unmount(self) -> None:
         self.store.close()
         self._background.close()
+
+    @work
+    async def _set_up(self) -> None:
+        self._setting_up = True
+        await import_module("tui.app.first_run.steps").lead_through(self)
+        self._setting_up = False
+        self._serve()
 
     @work
     async def _settle(self) -> None:
@@ -145,7 +157,9 @@ class WherenextApp(App[None]):
         self._tab = name
         for pane in self._panes.values():
             pane.display = pane is self.pane
-        self._unseen *= name != "alerts"
+        if name == "alerts":
+            self._unseen = 0
+            self.clear_notifications()
         self.pane.reload()
         self.pane.take_focus()
         self._draw_bar()
@@ -165,8 +179,10 @@ class WherenextApp(App[None]):
     @work(exclusive=True, group="serve")
     async def _serve(self) -> None:
         self._background.run_for(None)
+        if self._setting_up or self.launch.looking_back:
+            return
         with suppress(AssistantError):
-            if self.store.user and not self.launch.looking_back and not await self.store.read(lambda p: p.is_from_site):
+            if self.store.user and not await self.store.read(lambda p: p.is_from_site):
                 demo = self.launch.demo is not None
                 self._background.run_for(self.store.user, outside=self._own and not demo, demo=demo)
 
@@ -231,12 +247,14 @@ class WherenextApp(App[None]):
         if message.user != self.store.user:
             return
         self._unseen += len(message.alerts) * (self._tab != "alerts")
-        for alert in message.alerts:
-            if not alert.quiet:
-                severity: SeverityLevel = (
-                    "warning" if alert.kind in ("leave", "squeeze", "clash", "routine") else "information"
-                )
-                self.tell(alert.text, severity, title=alert.kind.title(), seconds=ALERT_TOAST_S)
+        if loud := [alert for alert in message.alerts if not alert.quiet]:
+            # One toast for all that come together, which would otherwise fill a small screen.
+            first = next((alert for kind in PRESSING for alert in loud if alert.kind == kind), loud[0])
+            title = first.kind.title() + f" (and {len(loud) - 1} more under Alerts)" * (len(loud) > 1)
+            severity: SeverityLevel = (
+                "warning" if first.kind in PRESSING and first.kind != "reminder" else "information"
+            )
+            self.tell(short_links(first.text), severity, title=title, seconds=ALERT_TOAST_S)
         self._follow_now()
 
     def on_problem_changed(self, problem: ProblemChanged) -> None:
@@ -259,7 +277,7 @@ class WherenextApp(App[None]):
         try:
             result = await self.store.change(edit)
         except (AssistantError, OSError) as error:
-            self.tell(str(error), "error")
+            self.tell(str(error), "error", seconds=ALERT_TOAST_S)
             return
         if said := done or (result if isinstance(result, str) else None):
             self.tell(said)

@@ -17,7 +17,7 @@ from textual.widget import Widget
 from textual.widgets import Button, Input, ProgressBar, Static
 
 from tui.app.store import Cancelled
-from tui.app.text import BAD, MUTED, line, lines, paragraph
+from tui.app.text import BAD, GOOD, MUTED, line, lines, paragraph
 from tui.app.widgets.rows import Rows
 from tui.output import printable
 
@@ -138,12 +138,13 @@ class Choose(Dialog[Answer], Generic[Answer]):
         super().__init__(wording)
         self._choices, self._label, self._or_typed = choices, label, or_typed
         self._typed_first = typed_first
-        self.rows: Rows[Answer] = Rows(lambda item, _: line(label(item)), empty=line(("Nothing matches.", MUTED)))
+        nothing = line(("Nothing matches." * (not or_typed), MUTED))
+        self.rows: Rows[Answer] = Rows(lambda item, _: line(label(item)), empty=nothing)
         self.rows.can_focus = False
         self.rows.styles.height = max(1, min(len(choices), 10))
 
     def compose_body(self) -> ComposeResult:
-        yield Input(placeholder="Type to narrow the list", compact=True)
+        yield Input(placeholder="Type to narrow the list" * bool(self._choices), compact=True)
         yield self.rows
 
     def on_mount(self) -> None:
@@ -165,6 +166,35 @@ class Choose(Dialog[Answer], Generic[Answer]):
     def accept(self) -> None:
         if self.rows.current is not None:
             self.close(self.rows.current)
+
+
+class Tick(Dialog[list[Answer]], Generic[Answer]):
+    """Any of a list. None is ticked at first, so that a stray Enter changes nothing."""
+
+    AUTO_FOCUS = "Rows"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "tick", show=False)]
+
+    def __init__(self, wording: Wording, choices: Sequence[Answer], draw: Callable[[Answer, int], Content]) -> None:
+        super().__init__(wording)
+        self._choices, self._ticked = choices, set[Answer]()
+        self.rows: Rows[Answer] = Rows(
+            lambda item, width: line(("[✓] ", GOOD) if item in self._ticked else "[ ] ", draw(item, width - 4))
+        )
+        self.rows.styles.height = min(len(choices), 8)
+
+    def compose_body(self) -> ComposeResult:
+        yield self.rows
+
+    def on_mount(self) -> None:
+        self.rows.show(self._choices)
+
+    def action_tick(self) -> None:
+        self._ticked ^= {self._choices[self.rows.cursor]}
+        self.rows.refresh()
+
+    @on(Rows.Chosen)
+    def accept(self) -> None:
+        self.close([choice for choice in self._choices if choice in self._ticked])
 
 
 class Show(Dialog[None]):

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -29,10 +30,14 @@ class FilePicker(Dialog[str]):
         Binding("ctrl+s", "sign_in", show=False),
     ]
 
-    def __init__(self, wording: Wording, value: str = "", placeholder: str = "", *, or_sign_in: bool = False) -> None:
+    def __init__(self, wording: Wording, value: str, endings: Sequence[str], *, or_sign_in: bool = False) -> None:
+        """Files with `endings` are listed first, in that order."""
         super().__init__(wording)
-        self._or_sign_in = or_sign_in
-        self._input = Input(value, placeholder, compact=True, select_on_focus=False)
+        self._endings, self._or_sign_in = endings, or_sign_in
+        # Selected, so that a path or a URL that is typed or dropped replaces it.
+        self._offered = _likely_folder(endings)
+        self._input = Input(value or self._offered, "Type a path, or pick from this folder", compact=True)
+        self._input.select_on_focus = not value
         self.rows: Rows[str] = Rows(lambda name, _: line((name, "bold" if name.endswith(os.sep) else "")), id="files")
         self.rows.can_focus = False
         self._in_list = False
@@ -58,7 +63,7 @@ class FilePicker(Dialog[str]):
 
     @work(thread=True, exclusive=True)
     def _list(self, typed: str) -> None:
-        names = entries_for(typed)
+        names = entries_for(typed, self._endings)
         if not get_current_worker().is_cancelled:
             self.app.call_from_thread(self._show, typed, names)
 
@@ -92,14 +97,16 @@ class FilePicker(Dialog[str]):
     @on(Input.Submitted)
     def _submit(self) -> None:
         typed = as_typed(self._input.value)
-        if self.rows.items and (self._in_list or not typed or not os.path.lexists(typed)):
+        if self.rows.items and (self._in_list or not os.path.lexists(typed)):
             self._take_entry()
         else:
             self.accept()
 
     def accept(self) -> None:
-        chosen = self.rows.current
-        if self._in_list and chosen:
+        if self._input.value == self._offered and not self._in_list:  # not the whole folder
+            self._take_entry()
+            return
+        if self._in_list and self.rows.current:
             self.action_complete()
         if typed := as_typed(self._input.value):
             self.close(typed)
@@ -117,8 +124,16 @@ def as_typed(text: str) -> str:
     return os.path.expanduser(text)  # noqa: PTH111 - Path would mangle a URL
 
 
-def entries_for(typed: str) -> list[str]:
-    """What is in the typed folder and starts with the typed name: folders first, hidden ones only when asked for."""
+def _likely_folder(endings: Sequence[str]) -> str:
+    """This one, unless only the downloads hold such a file."""
+    folders = ("", f"~{os.sep}Downloads{os.sep}")
+    return next(
+        (each for each in folders if any(name.lower().endswith(tuple(endings)) for name in entries_for(each))), ""
+    )
+
+
+def entries_for(typed: str, endings: Sequence[str] = ()) -> list[str]:
+    """What is in the typed folder and starts with the typed name. Hidden ones are there only when asked for."""
     folder, start = os.path.split(typed)
     try:
         with os.scandir(Path(folder).expanduser()) as found:
@@ -129,5 +144,6 @@ def entries_for(typed: str) -> list[str]:
             ]
     except (OSError, ValueError, RuntimeError):
         return []
-    names.sort(key=lambda name: (not name.endswith(os.sep), name.casefold()))
+    order = (*endings, os.sep, "")
+    names.sort(key=lambda name: (next(n for n, end in enumerate(order) if name.lower().endswith(end)), name.casefold()))
     return names if start else [*names, f"..{os.sep}"]

@@ -66,7 +66,7 @@ class Model(Pane[ModelView]):
         adapter = Static(id="adapter", classes="box")
         adapter.border_title = "Your adapter"
         by_day, *others = self._breakdowns
-        columns = VerticalGroup(VerticalGroup(adapter, by_day), VerticalGroup(*others), id="breakdowns")
+        columns = VerticalGroup(VerticalGroup(adapter, *others), VerticalGroup(by_day), id="breakdowns")
         yield VerticalScroll(self.scores, columns, classes="main")
 
     def on_unmount(self) -> None:

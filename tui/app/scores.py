@@ -146,6 +146,7 @@ class BreakdownBars(Widget):
     def show(self, shown: Breakdown | None) -> None:
         self._shown, self.display = shown, bool(shown and shown.shares)
         self.border_title = shown.title if shown else None
+        self.styles.min_height = len(shown.shares) + 3 if shown else 0
         self.refresh(layout=True)
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
@@ -160,7 +161,8 @@ class BreakdownBars(Widget):
             line(fit(case, NAME_CELLS), _share(ours, cells, True), _share(other, cells, False))
             for case, (ours, other) in self._shown.shares.items()
         )
-        return lines([line(" " * NAME_CELLS, *_headings(self._shown.headings, width)), *rows])
+        apart = Content("\n" * min(max(self.size.height // len(self._shown.shares), 1), 2))
+        return lines([line(" " * NAME_CELLS, *_headings(self._shown.headings, width)), apart.join(rows)])
 
 
 def _bar_cells(width: int, columns: int) -> int:

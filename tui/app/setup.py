@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING, TypeVar
 
 from assistant import MAP_CREDIT, Assistant, AssistantError, Building
 from assistant.progress import Progress
-from tui.app.dialogs import AskText, Choose, Wording, Working
+from tui.app.dialogs import AskText, Choose, Tick, Wording, Working
 from tui.app.file_picker import SIGN_IN, FilePicker
 from tui.app.sign_in import ACCOUNTS, SERVERS, Answers, Offer
 from tui.app.store import Cancelled
 from tui.app.text import advice, line
 from tui.clock import day_name
+from tui.commands.history import count
 
 if TYPE_CHECKING:
-    from assistant import ImportReport
+    from assistant import CalendarStatus, ImportReport
     from tui.app.application import WherenextApp
 
 Answer = TypeVar("Answer")
@@ -28,8 +29,7 @@ Answer = TypeVar("Answer")
 IMPORT = Wording(
     "Import history",
     advice(
-        "Pick a Google Timeline export, a GPX track, an OwnTracks file, a CSV of stays or check-ins, or a folder or "
-        "zip of them. Type a path or drop a file here; `↑↓` browse and `tab` completes. "
+        "Pick, type or drop a Google Timeline export, a GPX track, an OwnTracks file, a CSV, or a folder of them. "
         "For Home Assistant, Dawarich or an OwnTracks Recorder, `ctrl+s` signs in."
     ),
     accept="Import",
@@ -54,6 +54,10 @@ MAP = Wording(
     accept="Add",
 )
 
+HISTORY_FILES = ("timeline.json", "location-history.json", ".gpx", ".rec", ".json", ".csv")
+CALENDAR_FILES = (".ics", ".ical.zip")
+MAP_FILES = (".osm.pbf", ".osm", ".osm.gz", ".osm.bz2")
+
 
 async def with_progress(app: WherenextApp, title: str, job: Callable[[Assistant, Progress], Answer]) -> Answer | None:
     """None if the person cancels it."""
@@ -75,7 +79,7 @@ async def import_history(app: WherenextApp, wording: Wording = IMPORT) -> str | 
     def job(path: str, assistant: Assistant, progress: Progress) -> str:
         return _summary(assistant.importer.import_files([Path(path)], user=user, progress=progress))
 
-    return await _until_it_works(app, wording, "Importing", job, SERVERS)
+    return await _until_it_works(app, wording, "Importing", job, HISTORY_FILES, SERVERS)
 
 
 async def add_calendar(app: WherenextApp, wording: Wording = CALENDAR) -> str | None:
@@ -92,9 +96,22 @@ async def add_calendar(app: WherenextApp, wording: Wording = CALENDAR) -> str | 
         skipped = f" {len(status.skipped):,} could not be read: `wherenext calendar list` says why." * bool(
             status.skipped
         )
-        return " ".join([f"Following {status.name}: {status.events:,} events.{skipped}", *status.notes])
+        return " ".join([f"Following {status.name}: {count(status.events, 'event')}.{skipped}", *status.notes])
 
-    return await _until_it_works(app, wording, "Adding the calendar", job, ACCOUNTS)
+    before = {calendar.id for calendar in await _calendars(app)}
+    said = await _until_it_works(app, wording, "Adding the calendar", job, CALENDAR_FILES, ACCOUNTS)
+    if len(added := [calendar for calendar in await _calendars(app) if calendar.id not in before]) > 1:
+        prompt = advice("Is one of these someone else's? `space` ticks it: it is then shown, and brings no alerts.")
+        asking = replace(wording, prompt=prompt, accept="Next", leave=None)
+        for calendar in await app.push_screen_wait(Tick(asking, added, lambda each, _: line(each.name))) or ():
+            await app.apply(lambda person: person.calendars.set_info(calendar.id, True))  # noqa: B023 - awaited at once
+    return said
+
+
+async def _calendars(app: WherenextApp) -> list[CalendarStatus]:
+    with suppress(AssistantError):  # there may be nobody yet
+        return await app.store.read(lambda person: person.calendars.all()) if app.store.user else []
+    return []
 
 
 async def add_map(app: WherenextApp, wording: Wording = MAP) -> str | None:
@@ -102,7 +119,7 @@ async def add_map(app: WherenextApp, wording: Wording = MAP) -> str | None:
         added = assistant.maps.add(source, progress=progress)
         return f"Added {added.name}: {added.addresses:,} addresses and {added.venues:,} venues. {MAP_CREDIT}."
 
-    return await _until_it_works(app, wording, "Adding the map", job)
+    return await _until_it_works(app, wording, "Adding the map", job, MAP_FILES)
 
 
 async def choose_place(
@@ -155,10 +172,11 @@ async def _until_it_works(
     wording: Wording,
     doing: str,
     job: Callable[[str, Assistant, Progress], str],
+    endings: Sequence[str],
     offers: Sequence[Offer] = (),
 ) -> str | None:
-    typed, hint = "", "Type a path, or pick from this folder"
-    while source := await app.push_screen_wait(FilePicker(wording, typed, hint, or_sign_in=bool(offers))):
+    typed = ""
+    while source := await app.push_screen_wait(FilePicker(wording, typed, endings, or_sign_in=bool(offers))):
         if source == SIGN_IN:
             done, problem = await _sign_in(app, replace(wording, problem=""), offers), ""
         else:

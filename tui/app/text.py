@@ -1,5 +1,6 @@
 """Text for the screen. Everything is built as `Content`, never parsed as markup, so users' text stays text."""
 
+import re
 from collections.abc import Iterable
 
 from textual.content import Content
@@ -42,6 +43,11 @@ def fit(part: Part, width: int, *, right: bool = False) -> Content:
     content = line(part).truncate(max(width, 0), ellipsis=True)
     gap = max(width - content.cell_length, 0)
     return content.pad_left(gap) if right else content.pad_right(gap)
+
+
+def short_links(text: str) -> str:
+    """A Teams link takes four lines, so only its host is left."""
+    return re.sub(r"(https?://[^/\s]+/)\S{40,}", r"\1…", text)
 
 
 def colour(index: int) -> str:

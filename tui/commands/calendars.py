@@ -24,32 +24,39 @@ def calendar() -> None:
 
 
 @calendar.command(epilog="Example: wherenext calendar add ~/.calendars/work --me ana@example.org")
-@click.argument("source")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--public", is_flag=True, help="Its events are listings you might like, not your own commitments.")
 @click.option("--me", metavar="EMAIL", multiple=True, help="Your address, to leave out what you declined. Repeatable.")
 @user_option
 @json_option
-def add(source: str, public: bool, me: tuple[str, ...], user: str | None, as_json: bool) -> None:
-    """Follow an .ics file, a zip or folder of them, or an https or webcal URL.
+def add(sources: tuple[str, ...], public: bool, me: tuple[str, ...], user: str | None, as_json: bool) -> None:
+    """Follow .ics files, zips or folders of them, or https or webcal URLs.
 
     Give - as SOURCE to be asked for it, which keeps a secret URL out of your shell's history.
     """
     from assistant import addresses, open_source
 
-    if source == "-":
-        source = ask_secret("URL")
-    mine, copy = addresses(me), open_source(source)
-    with person_if_it_works(user) as person:
-        status = person.calendars.add(copy, public=public, me=mine)
+    mine, copies = addresses(me), [open_source(ask_secret("URL") if each == "-" else each) for each in sources]
+    for copy in copies:
+        with person_if_it_works(user) as person:
+            status = person.calendars.add(copy, public=public, me=mine)
+        _say_following(status, as_json)
+    _say_what_is_unlinked(person, as_json)
+
+
+def _say_following(status: CalendarStatus, as_json: bool) -> None:
     if as_json:
         print_json(asdict(status))
     else:
-        kind = "listing" if public else "event"
-        say(f"Following {printable(status.name)} as calendar {status.id}: {count(status.events, kind)}.")
-        if unlinked := person.calendars.unlinked():
-            waiting = count(len(unlinked), "location")
-            say(f"In all your calendars, {waiting} matched no place yet. See `wherenext calendar link`.")
+        events = count(status.events, "listing" if status.public else "event")
+        say(f"Following {printable(status.name)} as calendar {status.id}: {events}.")
     _warn_of_remarks(status)
+
+
+def _say_what_is_unlinked(person: Person, as_json: bool) -> None:
+    if not as_json and (unlinked := person.calendars.unlinked()):
+        by_map = "" if person.maps.revision() else " A map finds addresses: `wherenext map`."
+        say(f"{count(len(unlinked), 'location')} matched no place yet. See `wherenext calendar link`.{by_map}")
 
 
 @calendar.command(epilog="Example: wherenext calendar connect icloud --login ana@example.org")
@@ -74,11 +81,8 @@ def connect(
     with person_if_it_works(user) as person:
         statuses = person.calendars.connect(account, only=only, me=mine)
     for status in statuses:
-        if as_json:
-            print_json(asdict(status))
-        else:
-            say(f"Following {printable(status.name)} as calendar {status.id}: {count(status.events, 'event')}.")
-        _warn_of_remarks(status)
+        _say_following(status, as_json)
+    _say_what_is_unlinked(person, as_json)
     followed = dict(person.calendars.signed_in())
     if others := [name for url, name in account.calendars.items() if url not in followed]:
         warn(printable(f"Not followed: {', '.join(others)}. --only NAME adds one."))

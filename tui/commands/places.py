@@ -45,7 +45,7 @@ def places(context: click.Context, unvisited: bool, user: str | None, as_json: b
 @json_option
 def list_places(unvisited: bool, user: str | None, as_json: bool) -> None:
     """List places, most used first."""
-    from tui.visits import recent_visits, usual_times
+    from tui.visits import when_usually
 
     person = _person(user)
     summaries = person.places.all(unvisited=unvisited)
@@ -56,8 +56,7 @@ def list_places(unvisited: bool, user: str | None, as_json: bool) -> None:
     if not summaries:
         say("No places yet. They come from `wherenext import FILE` or `wherenext here PLACE`.")
         return
-    face = ClockFace.of(person)
-    usually = {building: usual_times(visits, face) for building, visits in recent_visits(person).items() if visits[1:]}
+    usually = when_usually(person, ClockFace.of(person))
     rows = [
         (
             f"#{place.building.id}",

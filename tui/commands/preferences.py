@@ -165,6 +165,8 @@ def routines(routine: str | None, name: str | None, tell: Tell | None, user: str
 
 
 def _told(routine: Routine) -> str:
+    if routine.tell == "late" and routine.booked:
+        return "of its event"
     return "of clashes" if routine.tell == "late" and not routine.firm else TOLD[routine.tell]
 
 

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ from tui.output import print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from assistant import Alert, Person, Settings
+
+NEXT_ALERT_WITHIN = timedelta(days=3)
 
 _all_option = click.option("--all", "everyone", is_flag=True, help="For everyone in the store, in one process.")
 
@@ -103,9 +106,18 @@ def install(only_print: bool, everyone: bool, user: str | None) -> None:
     if everyone:
         say("Check it with `wherenext doctor`. On a Linux server, `loginctl enable-linger` keeps it up with no login.")
     else:
-        say("Try `wherenext notify test` and `wherenext doctor`.")
+        say("`wherenext notify test` sends a trial, and `wherenext doctor` checks each part.")
+        _say_the_next_alert(open_person(user))
     if unused := why_unused(settings.delivery, assistant.folder, desktop_matters=not everyone):
         warn(unused)
+
+
+def _say_the_next_alert(person: Person) -> None:
+    from tui.clock import ClockFace
+
+    now = person.now()
+    if alert := next((each for each in person.alerts.replay(now, now + NEXT_ALERT_WITHIN) if not each.quiet), None):
+        say(f"\nYour next alert, {ClockFace.of(person).moment(alert.at, now)}: {alert.text}")
 
 
 @service.command(epilog="Example: wherenext service uninstall")

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
-from tests.tui.app.driver import ask, running
-from tests.tui.student import NOW
+from tests.tui.app.driver import SMALL, ask, running
+from tests.tui.student import NOW, calendar, event
 
 LEAVING = NOW + timedelta(minutes=24)
 
@@ -40,7 +40,7 @@ async def test_an_errand_is_added_and_ticked_off(student):
     async with running(student) as screen:
         await screen.see("Happened")
         await screen.press("3")
-        await screen.see("None. e adds one.")
+        await screen.see("Inbox")
         await screen.press("e")
         await screen.see("Remind me to")
         await screen.type("return the book")
@@ -51,7 +51,7 @@ async def test_an_errand_is_added_and_ticked_off(student):
         await screen.press("enter")
         await screen.click_on("return the book · Library")
         await screen.press("d")
-        await screen.see("None. e adds one.")
+        await screen.lose("Errands")
     assert ask(student, lambda person: person.alerts.errands()) == []
 
 
@@ -63,3 +63,15 @@ async def test_a_past_time_replays_the_day_and_records_nothing(student):
         await screen.see("Replay", "Optics")
         await screen.press("d")
     assert ask(student, lambda person: person.alerts.inbox()) == []
+
+
+async def test_alerts_that_come_together_leave_a_small_screen_readable_and_can_be_read_whole(student, fixed_forecasts):
+    link = f"https://teams.microsoft.com/l/meetup-join/{'19-meeting' * 24}END"
+    calls = (event(f"Call {n}", f"20260512T092{n}", "20260512T0930", link) for n in range(5, 9))
+    (student / "calls.ics").write_text(calendar(*calls))
+    ask(student, lambda person: (person.calendars.add(student / "calls.ics"), person.calendars.remove(1)))
+    async with running(student, size=SMALL, toasts=True) as screen:
+        await screen.see("more under Alerts)", "09:00●", "History: ")
+        assert len(screen.app._notifications) == 1 and "19-meeting" not in screen.text
+        await screen.press("3")
+        await screen.see("Call 8 starts", "END")

@@ -1,6 +1,9 @@
+import sys
+
 import pytest
 
-from assistant import Assistant
+from assistant import Assistant, is_running
+from tests.assistant.service.surroundings import programs  # noqa: F401
 from tests.tui.app.driver import SMALL, ask, running
 from tests.tui.student import TIMETABLE, calendar, event, stays_csv
 from tui.app.file_picker import as_typed, entries_for
@@ -28,8 +31,8 @@ async def test_from_an_empty_store_to_a_first_forecast(quiet_home, files):
         await screen.type("my f")
         await screen.lose("home")
         await screen.press("tab")
-        await screen.see("› notes.txt")
-        await screen.press("down", "enter")
+        await screen.see("› stays.csv")
+        await screen.press("down", "up", "enter")
 
         await screen.see("Step 2 of 6", "✓ Added")
         await screen.type(f"'{files / 'timetable.ics'}'")  # as a terminal types a dropped file
@@ -98,6 +101,25 @@ async def test_a_wrong_file_is_explained_and_a_calendar_alone_is_enough(quiet_ho
         await screen.see("Step 6 of 6", "Optics", "A forecast needs some history")
         await screen.press("escape")
         await screen.see("No history yet", "Optics")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+async def test_enter_alone_takes_the_downloads_and_no_alert_comes_before_the_end(quiet_home, files, programs):  # noqa: F811
+    files.rename(files.with_name("Downloads"))
+    programs.add("systemctl")
+    async with running(quiet_home, None, size=SMALL) as screen:
+        await screen.see("~/Downloads/", "› stays.csv")
+        await screen.click_on("  Import  ")
+        await screen.see("Step 2", "› timetable.ics")
+        await screen.press("enter")
+        for step in ("Add another calendar", "Step 3", "Step 4"):
+            await screen.see(step)
+            await screen.press("escape")
+        await screen.see("Step 6", "told to leave")
+        assert ask(quiet_home, lambda me: (me.alerts.inbox(), is_running(me.folder, me.name)), "me") == ([], False)
+        await screen.press("s")
+        await screen.see("3 Alerts (")
+    assert programs.calls("systemctl")[-1][:3] == ["--user", "enable", "--now"]
 
 
 async def test_today_fills_in_even_if_a_closing_dialog_drops_its_callback(student, monkeypatch):

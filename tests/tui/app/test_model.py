@@ -39,7 +39,7 @@ async def test_each_day_is_set_against_the_best_rule(quiet_home):
         for day in map(date.fromisoformat, result.figures.sums("global", f"{DAY}_by_date")):
             methods = ("global", result.verdict().rivals[0])
             shares = [f"{result.figures.mean(method, f'{DAY}_by_date', str(day)):.1%}" for method in methods]
-            assert re.findall(r"[\d.]+%", screen.row_with(f"│ {day_name(day, year=False)}  "))[:2] == shares
+            assert re.findall(r"[\d.]+%", screen.row_with(f"│ {day_name(day, year=False)}  "))[-2:] == shares
 
 
 async def test_check_ins_are_judged_on_the_next_visit(quiet_home):

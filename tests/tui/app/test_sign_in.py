@@ -19,6 +19,7 @@ async def test_a_first_run_from_a_history_server_and_a_caldav_account(quiet_home
         today = int(NOW.timestamp()) // 86_400 * 86_400
         live(history, today - 86_400, today)
         calendars.make("Work")
+        calendars.make("Partner")
         calendars.put("work/a.ics", event())
         async with running(quiet_home, None, size=SMALL) as screen:
             await screen.see("Step 1", "Dawarich")
@@ -38,7 +39,10 @@ async def test_a_first_run_from_a_history_server_and_a_caldav_account(quiet_home
             await fill_in(screen, "next")
             await screen.see("App password")
             await fill_in(screen, calendars.url, LOGIN, PASSWORD)
-            await screen.see("✓ Following Work: 1 event")
+            await screen.click_on("[ ] Partner")
+            await screen.press("space", "enter")
+            await screen.see("✓ Following", "1 event")
+    assert ask(quiet_home, lambda me: [each.name for each in me.calendars.all() if each.info], "me") == ["Partner"]
     assert ask(quiet_home, lambda person: [status.error for status in person.servers.all()], "me") == [None]
 
 

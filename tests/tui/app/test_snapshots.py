@@ -79,7 +79,7 @@ async def test_the_first_run(quiet_home, tmp_path, size, compare, monkeypatch):
         await compare(screen, "first-run-history", "› stays.csv")
         await screen.press("enter")
         await compare(screen, "first-run-calendar", "Step 2", "timetable.ics")
-        await screen.press("down", "enter")
+        await screen.press("enter")
         await screen.see("Add another calendar")
         await screen.press("escape")
         await screen.see("Step 3")

@@ -146,3 +146,20 @@ async def test_an_arrival_that_could_be_any_time_is_given_no_time(student, fixed
     assert "next" in line() and "~" not in line()
     async with running(student) as screen:
         await screen.see("no telling when")
+
+
+def test_a_visit_that_fills_no_row_is_still_on_the_timeline(student, fixed_forecasts):
+    day = ask(student, lambda person: read_day(person, None, outlook=True))
+    (home,), (forecast, *_) = day.stays, day.outlook.forecasts
+    gym = ask(student, lambda person: person.places.find("Gym"))
+    eight, minute = NOW.replace(hour=8, minute=0), timedelta(minutes=1)
+    stays = [replace(home, building=gym, start=eight, end=eight + 8 * minute), replace(home, start=eight + 12 * minute)]
+    slots = [replace(s, building=gym, p=0.5) if f"{s.start:%H:%M}" == "20:15" else s for s in forecast.slots]
+    day = replace(day, stays=stays, outlook=replace(day.outlook, forecasts=(replace(forecast, slots=tuple(slots)),)))
+    rows = periods_of(day, 30 * minute)
+    assert rows[16].stays[0].building == rows[40].slot.building == gym
+
+
+async def test_the_leave_card_owns_up_to_a_place_that_it_does_not_know(student, fixed_forecasts):
+    async with running(student, size=SMALL, clock=lambda: NOW + timedelta(days=1)) as screen:
+        await screen.see("Place not known", "19:00 Choir")

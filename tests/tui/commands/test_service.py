@@ -188,3 +188,16 @@ def test_help_is_a_command_too_and_tables_in_a_pipe_have_no_padding(cli):
     assert cli("help").stdout == cli("--help").stdout
     assert cli("help", "settings", "set").stdout == cli("settings", "set", "--help").stdout
     assert not [line for line in cli("settings").stdout.splitlines() if line.endswith(" ")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+def test_two_calendars_and_an_install_end_on_the_next_alert(cli, person, programs, tmp_path):
+    programs.add("systemctl")
+    cli("settings", "set", "alerts.brief", "false")
+    starts = {"Review": timedelta(hours=5), "Stand-up": timedelta(hours=1)}
+    files = [write_calendar(tmp_path / f"{name}.ics", (name, datetime.now(UTC) + on)) for name, on in starts.items()]
+    assert "nowhere.ics" in cli("calendar", "add", *files, "nowhere.ics", ok=False).stderr
+    assert person.calendars.all() == []
+    assert cli("calendar", "add", *files).stdout.count("Following") == 2
+    last = cli("service", "install").stdout.splitlines()[-1]
+    assert last.startswith("Your next alert, ") and "Stand-up starts" in last

@@ -2,10 +2,17 @@
 
 from contextlib import suppress
 from datetime import datetime, time, timedelta
+from typing import ClassVar
 
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.widgets import Button, Static
 
 from assistant import Alert, Event, NoHistoryError, Person, with_room
+from tui.app.dialogs import Dialog, Wording
 from tui.app.text import MUTED, WARNING, advice, fit, line, lines, place_colour
 from tui.clock import ClockFace, ago, day_name
 from tui.runs import percent, runs_of, shade
@@ -13,7 +20,29 @@ from tui.runs import percent, runs_of, shade
 DAYS_AHEAD = 6
 WIDTH = 72  # inside a dialog, beside its scroll bar
 LATE = time(15)  # after this, little of a day with no events is left to show
-AFTER = "\n\n`?` lists the keys. For alerts while the app is closed, run\n`wherenext service install`."
+
+
+class FirstDay(Dialog[bool]):
+    """Its answer is whether to start the service at login."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "leave", show=False),
+        Binding("s", "install", show=False),
+    ]
+
+    def __init__(self, wording: Wording, day: Content) -> None:
+        super().__init__(wording)
+        self._day = day
+
+    def compose_body(self) -> ComposeResult:
+        yield VerticalScroll(Static(self._day), classes="reading")
+
+    def compose_buttons(self) -> ComposeResult:
+        yield Button(line("Start, and alert me with the app closed too (s)"), id="install", compact=True)
+
+    @on(Button.Pressed, "#install")
+    def action_install(self) -> None:
+        self.close(True)
 
 
 def first_day(person: Person) -> Content:
@@ -24,9 +53,11 @@ def first_day(person: Person) -> Content:
     note = " A forecast needs some history: `i` imports it."
     with suppress(NoHistoryError):
         forecast = person.forecaster.forecast(hours=(end.timestamp() - now.timestamp()) / 3600 + 0.25, addresses=True)
-        note = f" Your history ends {ago(forecast.at - forecast.last_seen)}."
+        age = forecast.at - forecast.last_seen
+        note = f" Your history ends {ago(age)}." * (age > timedelta(hours=1))
         for run in runs_of(slot for slot in forecast.slots if start - timedelta(minutes=15) < slot.start < end):
-            if not run.building and len(run.slots) < 3:  # on the way
+            on_the_way = not run.building and len(run.slots) < 3
+            if on_the_way or (run.building and not run.building.id):  # a new address has its event's row
                 continue
             chance = (f" {percent(run.p)}" if run.building else "", MUTED)
             what = line((shade(run.p) * 2, place_colour(run.building)), f" {run.place}", chance)
@@ -39,7 +70,7 @@ def first_day(person: Person) -> Content:
         for _, _, span, what, told in sorted(rows, key=lambda row: row[:2])
     ]
     name = {0: "The rest of today", 1: "Tomorrow"}.get((start.date() - now.date()).days) or day_name(start, year=False)
-    return lines([line((f"{name}.", "bold"), advice(note)), *shown]) + advice(AFTER)
+    return lines([line((f"{name}.", "bold"), advice(note)), *shown])
 
 
 def _day_to_show(person: Person, now: datetime) -> tuple[datetime, list[Event]]:
@@ -51,7 +82,7 @@ def _day_to_show(person: Person, now: datetime) -> tuple[datetime, list[Event]]:
 
     def worth(start: datetime) -> tuple[bool, bool, bool]:
         journey = any(event.venue == "place" and not event.room_only for event in days[start])
-        return journey, bool(days[start]), start.weekday() < 5 and start.time() < LATE
+        return journey, bool(days[start]), journey or (start.weekday() < 5 and start.time() < LATE)
 
     return (best := max(days, key=worth)), days[best]
 

@@ -14,14 +14,12 @@ from textual.widgets import Input, Static
 
 from assistant import MAP_CREDIT, Building, Person, Suggestion
 from tui.app.dialogs import Dialog, Wording
-from tui.app.text import GOOD, MUTED, fit, line, lines
-from tui.app.widgets.rows import Rows
+from tui.app.text import MUTED, fit, line, lines
 from tui.clock import ClockFace
 from tui.output import printable
 from tui.visits import places_that_matter, recent_visits, usual_times
 
 MOST_PLACES = 8
-MOST_LINKS = 8
 
 
 class Offer(NamedTuple):
@@ -90,43 +88,15 @@ class NamePlaces(Dialog[dict[Building, str]]):
         self.close({building: name for building, name in typed.items() if name not in ("", printable(building.name))})
 
 
-class ConfirmLinks(Dialog[list[Suggestion]]):
-    """None is ticked at first, so that a stray Enter links nothing."""
-
-    AUTO_FOCUS = "Rows"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "tick", show=False)]
-
-    def __init__(self, wording: Wording, suggestions: list[Suggestion]) -> None:
-        super().__init__(wording)
-        self._suggestions, self._ticked = suggestions[:MOST_LINKS], set[Suggestion]()
-        self.rows: Rows[Suggestion] = Rows(self._draw)
-        self.rows.styles.height = len(self._suggestions)
-
-    def compose_body(self) -> ComposeResult:
-        yield self.rows
-
-    def on_mount(self) -> None:
-        self.rows.show(self._suggestions)
-
-    def action_tick(self) -> None:
-        if suggestion := self.rows.current:
-            self._ticked ^= {suggestion}
-            self.rows.show(self._suggestions)
-
-    @on(Rows.Chosen)
-    def accept(self) -> None:
-        self.close([suggestion for suggestion in self._suggestions if suggestion in self._ticked])
-
-    def _draw(self, suggestion: Suggestion, width: int) -> Content:
-        times = suggestion.times_there
-        why = f"there for {times} event{'s' * (times != 1)}" if times else "a like name"
-        return line(
-            ("[✓] ", GOOD) if suggestion in self._ticked else "[ ] ",
-            fit(suggestion.location.replace("\n", ", "), width - 43),
-            " → ",
-            fit(suggestion.building.name, 16),
-            fit((why, MUTED), 20, right=True),
-        )
+def draw_link(suggestion: Suggestion, width: int) -> Content:
+    times = suggestion.times_there
+    why = f"there for {times} event{'s' * (times != 1)}" if times else "a like name"
+    return line(
+        fit(suggestion.location.replace("\n", ", "), width - 39),
+        " → ",
+        fit(suggestion.building.name, 16),
+        fit((why, MUTED), 20, right=True),
+    )
 
 
 def _about(offer: Offer) -> Content:

@@ -9,9 +9,9 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from assistant import AssistantError, Person
-from tui.app.dialogs import Show, Wording
-from tui.app.first_run.day import first_day
-from tui.app.first_run.places import ConfirmLinks, NamePlaces, places_to_name
+from tui.app.dialogs import Tick, Wording
+from tui.app.first_run.day import FirstDay, first_day
+from tui.app.first_run.places import NamePlaces, draw_link, places_to_name
 from tui.app.setup import CALENDAR, IMPORT, MAP, add_calendar, add_map, import_history
 from tui.app.text import GOOD, MUTED, advice, line, paragraph
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 STEPS = ("History", "Calendars", "Map", "Places", "Links", "Your day")
 WELCOME = (
     "wherenext learns your routine and speaks up in time. Your data stays on this computer. "
-    "To look around first, quit with `ctrl+q` and run `wherenext demo`."
+    "To look around first: `ctrl+q`, then `wherenext demo`."
 )
 ANOTHER = replace(CALENDAR, title="Add another calendar", prompt=advice("Work, family, a club? `esc` if that is all."))
 
@@ -76,7 +76,7 @@ async def _confirm_links(app: WherenextApp, said: str | None) -> str | None:
         return said
     prompt = advice("Are these calendar locations at these places? `space` ticks those that are, and `enter` saves.")
     wording = _step("Links", Wording("Confirm links", prompt, accept="Save"), _done(said))
-    if not (confirmed := await app.push_screen_wait(ConfirmLinks(wording, suggestions))):
+    if not (confirmed := await app.push_screen_wait(Tick(wording, suggestions, draw_link))):
         return None
 
     def link(person: Person) -> int:
@@ -89,7 +89,15 @@ async def _confirm_links(app: WherenextApp, said: str | None) -> str | None:
 
 async def _show_day(app: WherenextApp, said: str | None) -> None:
     wording = replace(_step("Your day", Wording("A day with wherenext"), _done(said)), accept="Start", leave=None)
-    await app.push_screen_wait(Show(wording, await app.store.read(first_day)))
+    if await app.push_screen_wait(FirstDay(wording, await app.store.read(first_day))):
+        await app.apply(_start_at_login)
+
+
+def _start_at_login(person: Person) -> str:
+    from assistant import login_service
+
+    login_service(person.folder, person.name).install()
+    return "Alerts now come with the app closed too. `wherenext service uninstall` stops that."
 
 
 def _step(step: str, wording: Wording, note: Content | None) -> Wording:

@@ -20,7 +20,9 @@ from tui.app.setup import add_map, choose_place
 from tui.app.text import MUTED, advice, fit, line, lines, place_colour
 from tui.app.widgets.rows import Rows
 from tui.app.widgets.search import Search
-from tui.clock import day_name
+from tui.clock import ClockFace, day_name
+from tui.commands.history import count
+from tui.visits import when_usually
 
 Unlinked = tuple[str, int]  # a location as a calendar writes it, and how many events are there
 
@@ -29,6 +31,7 @@ Unlinked = tuple[str, int]  # a location as a calendar writes it, and how many e
 class PlacesView:
     places: list[PlaceSummary]
     unlinked: list[Unlinked]
+    usually: dict[Building, str]
     now: datetime
 
 
@@ -55,10 +58,9 @@ class Places(Pane[PlacesView]):
             _draw_place,
             heading=lambda width: _columns(width, "Name", "Type", "Visits", "Hours"),
             key=lambda place: place.building.id,
-            empty=line(("No place matches.", MUTED)),
         ).add_class("main", "box")
         self.unlinked: Rows[Unlinked] = Rows(
-            lambda item, width: line(fit(item[0], width - 10), fit((f"{item[1]} ×", MUTED), 10, right=True)),
+            lambda item, width: line(fit(item[0], width - 10), fit((count(item[1], "event"), MUTED), 10, right=True)),
             title="Calendar locations with no place (l links)",
             id="unlinked",
         ).add_class("box")
@@ -73,7 +75,8 @@ class Places(Pane[PlacesView]):
         )
 
     def read(self, person: Person) -> PlacesView:
-        return PlacesView(person.places.all(), person.calendars.unlinked(), person.now())
+        usually = when_usually(person, ClockFace.of(person))
+        return PlacesView(person.places.all(), person.calendars.unlinked(), usually, person.now())
 
     def show(self, view: PlacesView) -> None:
         self.view = view
@@ -81,6 +84,8 @@ class Places(Pane[PlacesView]):
         self.rows.border_title = (
             f"Places ({len(view.places):,})" + ", over the whole history" * self.shell.launch.looking_back
         )
+        self.rows.empty = line(("No place matches.", MUTED)) if view.places else advice(NO_HISTORY)
+        self.query_one("#beside").display = bool(view.places)
         self.search.offer(view.places)
         self.unlinked.show(view.unlinked)
         if self.unlinked.has_focus and not view.unlinked:
@@ -93,7 +98,7 @@ class Places(Pane[PlacesView]):
         if self.view:
             place, about = self.rows.current, self.query_one("#about", Static)
             about.border_title = line(f"{place.building.name} #{place.building.id}") if place else None
-            about.update(_describe(place, self.view.now) if place else "", layout=False)
+            about.update(_describe(place, self.view) if place else "")
             self.query_one(PlaceMap).show([other.building for other in self.view.places], self._building)
 
     @on(Rows.Chosen)
@@ -199,14 +204,15 @@ def _draw_place(place: PlaceSummary, width: int) -> Content:
     return _columns(width, name, building.kind, f"{place.visits:,}", f"{place.hours:.0f}" if place.hours >= 1 else "<1")
 
 
-def _describe(place: PlaceSummary, now: datetime) -> Content:
+def _describe(place: PlaceSummary, view: PlacesView) -> Content:
     building, seen = place.building, place.last_seen
     facts = {
-        "Last": day_name(seen, year=seen.year != now.year) if seen else "never visited",
+        "When": view.usually.get(building),
+        "Last": day_name(seen, year=seen.year != view.now.year) if seen else "never visited",
         "Type": building.kind,
         "Rooms": ", ".join(place.rooms),
         "Also": ", ".join(place.aliases),
     }
-    hint = [] if building.named else [advice("`n` gives it a name")]
+    hint = [advice("`n` gives it a name")] * building.is_nameless
     hint += [line(("© OpenStreetMap contributors", MUTED))] * building.from_map
     return lines([*hint, *(line((f"{label:6}", MUTED), fact) for label, fact in facts.items() if fact)])

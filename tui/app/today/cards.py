@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from tui.app.text import MUTED, WARNING, advice, line, lines, place_colour
 from tui.app.today.day import Day
+from tui.app.today.timeline import event_place
 from tui.clock import ago, countdown, duration
 from tui.runs import percent, place_name
 
@@ -54,11 +55,10 @@ def next_card(day: Day, width: int) -> Content:
     spread = line((f" ({day.face.span(early, late)})", MUTED))
     if not visit.is_timed:
         when, spread = line(("no telling when", MUTED)), line()
-    rivals = ", ".join(f"{place.building.name} {percent(place.p)}" for place in others[:2] if place.p >= 0.05)
+    rivals = [f"{place.building.name} {percent(place.p)}" for place in others[:2] if place.p >= 0.05]
+    either = _if_room(line(f"or {rivals[0]}"), line(", ".join(["", *rivals[1:]])), width) if rivals else line()
     name = (place_name(first.building, first.room), f"bold {place_colour(first.building)}")
-    return lines(
-        [line(f"{percent(first.p)} ", name), _if_room(when, spread, width), (f"or {rivals}" if rivals else "", MUTED)]
-    )
+    return lines([line(f"{percent(first.p)} ", name), _if_room(when, spread, width), either.stylize(MUTED)])
 
 
 def leave_card(day: Day, width: int) -> Content:
@@ -66,6 +66,11 @@ def leave_card(day: Day, width: int) -> Content:
         return WAITING
     departure = day.outlook.departure
     if departure is None:
+        if event := day.outlook.meeting:
+            what = f"{day.moment(event.start)} {event.title}"
+            if event.venue == "unknown" and event.place and not event.room_only:
+                return lines([("Place not known", "bold"), what, advice("`4`, then `l` links it")])
+            return lines([("Nothing to leave for", MUTED), what, (event_place(event), MUTED)])
         if day.calendars:
             return lines([("Nothing to leave for", MUTED)])
         return lines([("No calendar yet", MUTED), advice("`c` adds one")])
@@ -94,16 +99,10 @@ def freshness(day: Day) -> Content:
         notes.append(line((f"! {failed[0].name}: {failed[0].error}", WARNING), advice(" `r` retries")))
     if day.position:
         old = day.position.age > OLD_HISTORY
-        keys = (
-            " (`i` imports, `l` shows its last day)"
-            if old
-            else ""
-            if day.position.fresh
-            else " (`i` imports, `h` checks in)"
-        )
+        keys = " (`i` imports, `l` shows its last day)" if old else " (`h` checks in)" * (not day.position.fresh)
         notes.append(line((f"History: {ago(day.position.age)}", WARNING if old else MUTED), advice(keys)))
     # A calendar read well after the time on screen is the app opened as at a past time, where its age means nothing.
     if read := [c.refreshed for c in day.calendars if c.refreshed <= day.now + SOON]:
-        notes.append(line((f"Calendar: {ago(day.now - min(read))}", MUTED), advice(" (`r` refreshes)")))
+        notes.append(line((f"Calendar: {ago(day.now - min(read))}", MUTED)))
     notes += [line((notice, MUTED)) for notice in notices if notice]
     return line((" · ", MUTED)).join(notes)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
-from assistant import SLOT, Event, Forecast, NextVisit, NoHistoryError, Person, Position, Slot, Stay
+from assistant import SLOT, UNSURE_BELOW, Event, Forecast, NextVisit, NoHistoryError, Person, Position, Slot, Stay
 from tui.clock import ClockFace
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Outlook:
     clashes: Sequence[Clash] = ()
     next_visit: NextVisit | None = None
     departure: Departure | None = None
+    meeting: Event | None = None  # the next commitment, where there is no departure
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class Period:
 
     start: datetime
     end: datetime
-    stays: tuple[Stay, ...]  # the one that fills most of it first
-    events: tuple[Event, ...]  # the latest to start first, and commitments before listings
-    slot: Slot | None  # the surest of its slots
+    stays: tuple[Stay, ...]  # the one to show first
+    events: tuple[Event, ...]  # the latest to start first; commitments before blocks of time and listings
+    slot: Slot | None  # the one to show
     asked: datetime | None  # when that slot was forecast
 
 
@@ -106,7 +108,9 @@ def _read_outlook(person: Person, day: Day) -> Outlook:
     with suppress(NoHistoryError):
         next_visit = person.forecaster.next_visit(now)
     clashes = person.alerts.clashes(start, end, at=start if end <= now else now)
-    return Outlook(tuple(forecasts), clashes, next_visit, person.alerts.next_departure(now))
+    departure = person.alerts.next_departure(now)
+    meeting = None if departure else person.alerts.next_meeting(now)
+    return Outlook(tuple(forecasts), clashes, next_visit, departure, meeting)
 
 
 def periods_of(day: Day, length: timedelta) -> list[Period]:
@@ -133,10 +137,24 @@ def _period(day: Day, start: datetime, end: datetime) -> Period:
         return min(stay.end or stay.start + timedelta(seconds=1), end) - max(stay.start, start)
 
     stays = sorted((stay for stay in reversed(day.stays) if overlap(stay) > timedelta()), key=overlap, reverse=True)
+    # A visit that fills no row, such as the school run, would otherwise be in none.
+    brief = [
+        s for s in stays if s.end and s.end - s.start < end - start and start <= s.start + (s.end - s.start) / 2 < end
+    ]
+    stays = list(dict.fromkeys([*(stay for stay in brief if stay.building != stays[0].building), *stays]))
     events = [e for e in day.events if not e.all_day and e.start < end and (e.end > start or e.start >= start)]
-    events.sort(key=lambda event: (event.public, -event.start.timestamp()))
+    events.sort(key=lambda event: (event.public, event.shown_as != "busy", -event.start.timestamp()))
     middles = [start + (step + 0.5) * SLOT for step in range((end - start) // SLOT)]
     for forecast in day.outlook.forecasts if day.outlook else ():
         if slots := [slot for middle in middles if (slot := forecast.slot_at(middle))]:
-            return Period(start, end, tuple(stays), tuple(events), max(slots, key=lambda slot: slot.p), forecast.at)
+            return Period(start, end, tuple(stays), tuple(events), _most_telling(slots, forecast), forecast.at)
     return Period(start, end, tuple(stays), tuple(events), None, None)
+
+
+def _most_telling(slots: list[Slot], forecast: Forecast) -> Slot:
+    """The surest, unless one names a place that the forecast names more seldom, as it does a short visit."""
+    likely = [slot for slot in slots if slot.p >= UNSURE_BELOW] or slots
+    if len({slot.building for slot in likely}) > 1:
+        counts = Counter(slot.building for slot in forecast.slots)
+        return min(likely, key=lambda slot: (counts[slot.building], -slot.p))
+    return max(likely, key=lambda slot: slot.p)

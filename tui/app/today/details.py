@@ -7,7 +7,7 @@ from textual.content import Content
 
 from assistant import Explanation, NoHistoryError, Person, Slot, room_label
 from tui.app.pane import Reader
-from tui.app.text import MUTED, WARNING, Part, fit, line, lines, place_colour
+from tui.app.text import MUTED, WARNING, Part, fit, line, lines, place_colour, short_links
 from tui.app.today.day import Day, Period
 from tui.app.today.timeline import event_place
 from tui.clock import day_name
@@ -82,7 +82,7 @@ def _events(day: Day, period: Period) -> Iterator[Part]:
         when = "All day" if event.all_day else f"{day.time(event.start)}–{day.time(event.end)}"
         kind = " (not yours)" if event.public else " (tentative)" if event.tentative else ""
         yield line(f"{when} ", (event.title, "bold"), (kind, MUTED))
-        for detail in filter(None, (event_place(event), event.link)):
+        for detail in filter(None, (event_place(event), short_links(event.link or ""))):
             yield f"  {detail}", MUTED
         for clash in day.outlook.clashes if day.outlook else ():
             if clash.event.key == event.key:

@@ -34,7 +34,7 @@ class Today(Pane[Day]):
         Binding("left", "step(-1)", "Earlier", tooltip="Show the day before"),
         Binding("right", "step(1)", "Later", tooltip="Show the day after"),
         Binding("t", "today", "Now", tooltip="Go back to now"),
-        Binding("w", "why", "Why", tooltip="Show the alternatives and the reasons for this time (also Enter)"),
+        Binding("w", "why", "Why", tooltip="Show the alternatives and the reasons (also Enter)"),
         Binding("z", "zoom", "Zoom", tooltip="Show 15, 30 or 60 minutes on each row"),
         Binding("g", "go", "Go", tooltip="Go to a date"),
         Binding("h", "here", "Here", tooltip="Say where you are now"),

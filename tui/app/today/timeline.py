@@ -53,12 +53,16 @@ class Timeline(Rows[Period]):
     def _widths(self, width: int) -> tuple[int, int, int, int]:
         clock = self.day.face.width + 1
         rest = width - clock - 3 * len(GAP)
-        happened, forecast = rest * 26 // 100, rest * 43 // 100
+        # A column that the day leaves empty gives its room to the calendar.
+        happened = rest * 26 // 100 if self.day.stays else 0
+        forecast = rest * 43 // 100 if any(period.slot for period in self.items) or not self.day.outlook else 0
         return clock, happened, forecast, rest - happened - forecast
 
     def _draw_heading(self, width: int) -> Content:
         titles = ("", "Happened", "Forecast", "Calendar")
-        return line(GAP).join(fit(title, cells) for title, cells in zip(titles, self._widths(width), strict=True))
+        return line(GAP).join(
+            fit(title * bool(cells), cells) for title, cells in zip(titles, self._widths(width), strict=True)
+        )
 
     def _draw_period(self, period: Period, width: int) -> Content:
         index = self._index[period.start]
@@ -92,9 +96,10 @@ class Timeline(Rows[Period]):
             return line(edge, " ", (_squeezed(event_place(event), width - 2) if second_row else "", MUTED))
         more = f" +{len(others)}" if others else ""
         when = "" if event.start == period.start else f"{self.day.time(event.start)} "
-        title = (f"{when}{event.title}", MUTED if event.public else "bold")
+        marks = line((" clash" * (clash and width >= 24), WARNING), (more, MUTED))
+        title = line((f"{when}{event.title}", MUTED if event.public else "bold"))
         place = f" · {event_place(event)}" if event.end <= period.end and event_place(event) else ""
-        named = line(edge, " ", title, (" clash" * clash, WARNING), (more, MUTED))
+        named = line(edge, " ", title.truncate(width - 2 - marks.cell_length, ellipsis=True), marks)
         return line(named, (place, MUTED)) if width - named.cell_length >= len(" · online") else named
 
 

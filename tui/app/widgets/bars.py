@@ -56,14 +56,11 @@ class KeyBar(Line):
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._show())
 
-    def on_resize(self) -> None:
-        self._show()
-
     def _show(self) -> None:
-        gap = " " * (1 if self.size.width < 100 else 2)
-        shown = [active.binding for active in self.screen.active_bindings.values() if active.binding.show]
+        active = self.screen.active_bindings.values()
+        shown = [each.binding for each in active if each.binding.show and not each.node.has_class("-empty")]
         self.labels = [
-            (binding.key, line(gap, (self.app.get_key_display(binding), KEY), f" {binding.description}".rstrip()))
+            (binding.key, line(" ", (self.app.get_key_display(binding), KEY), f" {binding.description} "))
             for binding in shown
         ]
         self.refresh()

@@ -19,7 +19,7 @@ class Newcomers:
     def __init__(self, population: Population, origin: str | None = None) -> None:
         self._population, self._origin = population, origin
         self._contents: dict[Path, bytes] = {}
-        self._waiting: list[tuple[str, Path, Callable[[], None], Callable[[], None]]] = []
+        self._waiting: list[tuple[Path, Callable[[], None], Callable[[], None]]] = []
 
     def work_on(self, name: str, work: Callable[[Person], Result], then: Callable[[Result], None]) -> None:
         """`then` is called once the work is stored. It is done again if another process makes their file first."""
@@ -34,7 +34,7 @@ class Newcomers:
             in_their_file()
             return
         with population.in_memory(name, self._origin) as person:
-            self._waiting.append((name, path, partial(then, work(person)), in_their_file))
+            self._waiting.append((path, partial(then, work(person)), in_their_file))
             self._contents[path] = person.db.conn.serialize()
         if sum(map(len, self._contents.values())) >= GROUP_BYTES:
             self._store()
@@ -44,9 +44,9 @@ class Newcomers:
         self._waiting, self._contents = [], {}
         with store_errors(folder):
             made = create_files(folder, contents)
-        for name, path, finish, do_again in waiting:
+        for path, finish, do_again in waiting:
             if path in made:
-                self._population.after_closing(name)
+                self._population.after_closing()
                 finish()
             else:
                 do_again()

@@ -187,7 +187,7 @@ class Person:
 
     def close(self) -> None:
         self.db.close()
-        self._shared.after_closing(self.name)
+        self._shared.after_closing()
 
     def __enter__(self) -> Self:
         return self

@@ -19,7 +19,6 @@ from assistant.store.folder import person_name
 from assistant.store.integrity import is_whole
 from assistant.store.new_files import Blank, create_files
 from assistant.store.profile import ORIGIN, SITE, Profile
-from assistant.store.stamps import stamp_of
 from assistant.store.summaries import MANY, Summaries, Summary
 from assistant.times import instant
 
@@ -39,6 +38,8 @@ class Listed(NamedTuple):
 
 
 class Population(Shared):
+    _closed = 0  # people
+
     @cached_property
     def unreadable(self) -> dict[Path, str]:
         """The files that work on everyone has skipped, each with a message that names it and the remedy."""
@@ -61,7 +62,6 @@ class Population(Shared):
 
     def _summaries(self, *, details: bool, progress: Progress = no_progress) -> Iterator[Summary]:
         summaries, anyone = Summaries(self.folder), False
-        summaries.take(self._closed)
         for done, file in enumerate(summaries.stamps):
             progress("Reading the list", done, len(summaries.stamps))
             if not (summary := summaries.kept(file, details=details)):
@@ -74,20 +74,14 @@ class Population(Shared):
         if not anyone:
             self._refuse_if_all_unreadable(list(map(Path, summaries.stamps)))
 
-    @cached_property
-    def _closed(self) -> dict[str, Summary]:
-        return {}
-
-    def after_closing(self, name: str) -> None:
-        """So that work on everyone leaves the list of them up to date."""
-        file = str(self.folder.person_file(name))
-        self._closed[file] = Summary(stamp_of(file), name)
+    def after_closing(self) -> None:
+        self._closed += 1
 
     def close(self) -> None:
-        if len(closed := self.__dict__.pop("_closed", {})) >= MANY:
-            summaries = Summaries(self.folder)
-            summaries.take(closed)
-            summaries.save()
+        """Work on many people leaves the list of them up to date, so that nobody waits for it later."""
+        if self._closed >= MANY:
+            Summaries(self.folder).refresh()
+        self._closed = 0
         if blank := self.__dict__.pop("_blank", None):
             blank.close()
         super().close()

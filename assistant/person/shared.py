@@ -61,7 +61,7 @@ class Shared:
         """For the parts above, which may hold something of a person outside their file."""
         self.folder.summaries_file.unlink(missing_ok=True)
 
-    def after_closing(self, name: str) -> None:
+    def after_closing(self) -> None:
         """For `Population`, which keeps a list of everyone."""
 
     def after_changing_maps(self, progress: Progress) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
 
+from assistant.errors import AssistantError
 from assistant.store import schema
 from assistant.store.database import open_database, owner_only, steps_done, steps_of
 from assistant.store.folder import DataFolder
@@ -39,12 +40,7 @@ class Summaries:
         self._folder, self.stamps = folder, stamps_in(folder)
         self._is_used = len(self.stamps) >= MANY
         self._loaded = self._load() if self._is_used else {}
-        self._kept: dict[str, Summary] = {}
-        self.take(self._loaded)
-
-    def take(self, summaries: Mapping[str, Summary]) -> None:
-        """Those that still hold, by path."""
-        self._kept = _holding(summaries, self.stamps) | self._kept
+        self._kept = _holding(self._loaded, self.stamps)
 
     def kept(self, file: str, *, details: bool) -> Summary | None:
         summary = self._kept.get(file)
@@ -60,6 +56,13 @@ class Summaries:
         if summary:
             self._kept[file] = summary if is_settled(stamp, taken) else summary._replace(details=None)
         return summary
+
+    def refresh(self) -> None:
+        """A file that cannot be read is left for whoever lists them to name."""
+        for file in self.stamps.keys() - self._kept.keys():
+            with suppress(AssistantError, sqlite3.Error, OSError, UnicodeDecodeError):
+                self.read(file)
+        self.save()
 
     def save(self) -> None:
         if self._is_used and self._kept == self._loaded:

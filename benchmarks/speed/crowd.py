@@ -25,29 +25,24 @@ def measure(store: Store) -> Iterator[list[str]]:
         subprocess.check_output(program.wherenext(*words), env=program.environment(store))
         return [duration(cpu_clock() - cpu), duration(time.perf_counter() - wall)]
 
-    def drop_list() -> None:
-        (store.home / "people.json").unlink(missing_ok=True)
-
-    def people_tab(cpu: bool, afresh: bool) -> str:
+    def people_tab() -> Iterator[str]:
         key, sign = screens.VISITS["People"]
-        with screens.terminal(store, program.wherenext("--user", USER), cpu) as app:
-            app.wait_for("global model")
-            app.read(3)  # its service starts meanwhile
-            if afresh:
-                drop_list()
-            app.press(key)
-            return duration(app.wait_for(sign))
+        for cpu in (True, False):
+            with screens.terminal(store, program.wherenext("--user", USER), cpu) as app:
+                app.wait_for("global model")
+                app.read(3)  # its service starts meanwhile
+                app.press(key)
+                yield duration(app.wait_for(sign))
 
     import_places = partial(timed, "places", "import")
     import_places(store.files / "places.csv")
     (store.home / "settings.toml").write_text("[delivery]\ndesktop = false\n[service]\npersonalise = false\n")
     yield ["`import stays.csv`", *timed("import", store.files / "stays.csv")]
-    yield ["`places import`, of a building that nobody has been to", *import_places(store.files / "new.csv")]
     yield ["`people`", *timed("people")]
-    for title in ("the People tab, after every file has changed", "the People tab again"):
-        yield [title, *(people_tab(cpu, afresh="changed" in title) for cpu in (True, False))]
+    yield ["the People tab", *people_tab()]
+    yield ["`places import`, of a building that nobody has been to", *import_places(store.files / "new.csv")]
     yield ["`places import`, of a change to everyone's home", *import_places(store.files / "changed.csv")]
-    drop_list()
+    (store.home / "people.json").unlink(missing_ok=True)
     yield ["`people`, with `people.json` deleted", *timed("people")]
 
 

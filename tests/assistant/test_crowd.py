@@ -42,7 +42,7 @@ def crowd(home):
 
 def test_people_are_listed_after_an_import_without_opening_their_files(crowd, monkeypatch):
     monkeypatch.delattr(summaries.Summaries, "read")
-    assert crowd.people() == sorted(NAMES)
+    assert crowd.people() == [person.name for person in crowd.listing()] == sorted(NAMES)
 
 
 @pytest.mark.parametrize("left_open", [False, True])
@@ -81,11 +81,17 @@ def test_no_file_names_someone_who_has_opted_out(crowd, home):
     assert not [file for file in home.rglob("*") if file.is_file() and b"ana@example" in file.read_bytes()]
 
 
+def test_forgetting_takes_the_list_with_it(crowd):
+    crowd.person("cy").history.forget()
+    assert not crowd.folder.summaries_file.exists()
+
+
 def test_someone_who_is_erased_while_the_list_is_read_is_not_written_to_it(crowd):
     def erase_the_first(task, done, total):
         if done == 2:
             crowd.folder.erase_person(NAMES[0])
 
+    crowd.folder.summaries_file.unlink()
     crowd.listing(erase_the_first)
     assert b"ana" not in crowd.folder.summaries_file.read_bytes().replace(bytes(crowd.folder.path), b"")
 

@@ -39,14 +39,15 @@ def _json_time(value: date) -> str:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    """A column whose heading starts with ">" is aligned right. None is an empty cell."""
+    """A heading that starts with ">" aligns its column right, and "=" keeps it unwrapped. None is an empty cell."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=None, pad_edge=False, header_style="bold")
     for column in columns:
-        table.add_column(column.removeprefix(">"), justify="right" if column[:1] == ">" else "left", overflow="fold")
+        right, whole = column[:1] == ">", column[:1] == "="
+        table.add_column(column[right or whole :], justify="right" if right else "left", overflow="fold", no_wrap=whole)
     for row in rows:
         table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 1000)

@@ -17,6 +17,7 @@ from tests.tui.app.driver import ask
 from tests.tui.student import NOW, calendar, event, stays_csv, visits
 from tui.cli import SECTIONS
 from tui.clock import ClockFace, ago, countdown, duration
+from tui.commands.forecasts import print_forecast
 
 AT = NOW.isoformat()
 
@@ -190,3 +191,11 @@ def test_a_span_that_ends_at_midnight_ends_its_own_day():
     midnight = NOW.replace(hour=0, minute=0) + timedelta(days=1)
     assert ClockFace().span(NOW, midnight) == "09:20–24:00"
     assert ClockFace(twelve_hours=True).span(NOW, midnight) == "9:20 am–midnight"
+
+
+def test_a_long_name_does_not_fold_the_forecasts_strip(student, capsys, monkeypatch):
+    ask(student, lambda person: person.places.rename(person.places.find("Home"), "A very long name " * 4))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    print_forecast(ask(student, lambda person: person.forecaster.forecast(NOW.replace(hour=19))), ClockFace())
+    assert all("–" in row for row in capsys.readouterr().out.splitlines()[:-2] if "█" in row)

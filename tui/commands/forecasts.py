@@ -106,7 +106,8 @@ def print_forecast(answer: Forecast, face: ClockFace) -> None:
     title = f"Forecast from {day_name(answer.at)} {face.time(answer.at)} ({model})"
     ticks = [slot.start for slot in answer.slots[:: step * TICK_CELLS]]
     labels = [f"{tick:%a}" if count > 2 * 96 else face.time(tick).replace(" ", "") for tick in ticks]
-    print_table(["When", "".join(label.ljust(TICK_CELLS) for label in labels), "Place", ">Chance", "Or"], rows, title)
+    axis = "".join(label.ljust(TICK_CELLS) for label in labels)
+    print_table(["=When", f"={axis}", "Place", ">Chance", "Or"], rows, title)
     say(SHADE_KEY)
     if answer.at - answer.last_seen > STALE_AFTER:
         say(f"The latest record is from {ago(answer.at - answer.last_seen)}, so this leans on routine.")

@@ -4,17 +4,20 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from math import nan
+from operator import add
 from time import sleep
 from typing import NamedTuple
 
 from assistant.records import Fix, ReportedStay, as_fix
-from assistant.store.database import TURN_S
+from assistant.store.database import TURN_S, snapshot
 from assistant.store.record_ids import TIME_SHIFT, first_id, fix_id, stay_id
 from assistant.times import FOREVER
 
 RECORD_TABLES = ("fixes", "reported_stays")
 STEP = 100_000  # fixes that are removed or handed over in one transaction
+_PAGE = 1024  # fixes that are read or written at once, and fit in a processor's cache
 _ROWS_AT_ONCE = 64  # in one statement, which is twice as quick as one each; older SQLite binds at most 999 values
 _UNSTORED = {"time": f"id >> {TIME_SHIFT}", "start": f"id >> {TIME_SHIFT}", "user": "NULL"}
 
@@ -43,30 +46,26 @@ class Tally(NamedTuple):
 
 
 def store(conn: sqlite3.Connection, batch: Batch, import_id: int) -> Stored:
-    fixes, stays = _columns(batch.fixes), _columns(batch.stays)
-    parts = [
-        _insert(conn, "fixes", list(map(fix_id, batch.fixes)), fixes, import_id),
-        _insert(
-            conn,
-            "reported_stays",
-            list(map(stay_id, batch.stays)),
-            stays | {"sensed": [stay.is_sensed for stay in batch.stays]},
-            import_id,
-        ),
-    ]
+    stays = _columns(batch.stays) | {"sensed": [stay.is_sensed for stay in batch.stays]}
+    parts = [_insert(conn, "reported_stays", list(map(stay_id, batch.stays)), stays, import_id)]
+    for first in range(0, len(batch.fixes), _PAGE):
+        page = batch.fixes[first : first + _PAGE]
+        parts.append(_insert(conn, "fixes", list(map(fix_id, page)), _columns(page), import_id))
     times = [part.earliest for part in parts if part.earliest is not None]
     return Stored(sum(part.added for part in parts), min(times, default=None))
 
 
 def fixes(conn: sqlite3.Connection, since: int, before: int) -> Iterator[Fix]:
     """Those in [since, before), in order of id."""
-    rows = _select(conn, "fixes", Fix._fields, since, before)
-    return map(as_fix, chain.from_iterable(iter(lambda: rows.fetchmany(256), [])))  # quicker than one at a time
+    return map(as_fix, chain.from_iterable(_pages(conn, first_id(since), first_id(min(before, FOREVER)))))
 
 
 def reported_stays(conn: sqlite3.Connection, since: int, before: int) -> Iterator[ReportedStay]:
     """Those that start in [since, before), in order of id."""
-    return map(ReportedStay._make, _select(conn, "reported_stays", ReportedStay._fields, since, before))
+    ids = first_id(since), first_id(min(before, FOREVER))
+    return map(
+        ReportedStay._make, conn.execute(f"SELECT {_from('reported_stays', ReportedStay._fields)} ORDER BY id", ids)
+    )
 
 
 def last_time(conn: sqlite3.Connection) -> int:
@@ -129,18 +128,30 @@ def named_spots(conn: sqlite3.Connection) -> Iterator[tuple[str, float, float]]:
     )
 
 
-def _select(conn: sqlite3.Connection, table: str, fields: Sequence[str], since: int, before: int) -> sqlite3.Cursor:
-    columns = ", ".join(_UNSTORED.get(name, name) for name in fields)
-    query = f"SELECT {columns} FROM {table} WHERE id >= ? AND id < ? ORDER BY id"
-    return conn.execute(query, (first_id(since), first_id(min(before, FOREVER))))
+def _from(table: str, fields: Sequence[str]) -> str:
+    return f"{', '.join(_UNSTORED.get(name, name) for name in fields)} FROM {table} WHERE id >= ? AND id < ?"
+
+
+def _pages(conn: sqlite3.Connection, first: int, end: int) -> Iterator[Iterator[tuple[object, ...]]]:
+    """Each cell takes time to fetch, so the names, which as a rule are the same for a whole page, are fetched once."""
+    names_at = Fix._fields.index("access_point")
+    while first < end:
+        with snapshot(conn):
+            ids = first, min(id_after(conn, "fixes", first, _PAGE) or end, end)
+            names = conn.execute(f"SELECT DISTINCT {_from('fixes', Fix._fields[names_at:])} LIMIT 2", ids).fetchall()
+            fields, shared = (Fix._fields[:names_at], names[0]) if len(names) == 1 else (Fix._fields, ())
+            rows = conn.execute(f"SELECT {_from('fixes', fields)} ORDER BY id", ids).fetchall()
+        yield map(add, rows, repeat(shared))
+        first = ids[1]
 
 
 def _columns(records: Sequence[Fix] | Sequence[ReportedStay]) -> dict[str, Sequence[object]]:
-    """Less those that are empty throughout: sqlite3 is slow to bind None."""
+    """Less those that are empty throughout. sqlite3 is slow to bind None, and SQLite stores NaN as NULL too."""
     names = records[0]._fields if records else ()
     cells = list(chain.from_iterable(records))
     columns = {name: cells[index :: len(names)] for index, name in enumerate(names) if name not in _UNSTORED}
-    return {name: values for name, values in columns.items() if values != [None] * len(values)}
+    used = {name: values for name, values in columns.items() if values != [None] * len(values)}
+    return {name: [nan if value is None else value for value in values] for name, values in used.items()}
 
 
 def _insert(

@@ -274,7 +274,7 @@ class _Run:
             if record[0] < self._cutoff and (isinstance(record, Fix) or (record.end or 0) <= self._cutoff):
                 self._skip(EXPIRED, "")
                 continue
-            share = routes[record.user] if record.user in routes else self._route(record.user)
+            share = routes.get(record.user) or self._route(record.user)
             if isinstance(share, str):
                 self._skip(share, "")
                 continue

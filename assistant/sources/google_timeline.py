@@ -6,12 +6,12 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from assistant.geometry import metres
 from assistant.records import Fix, Record, ReportedStay, Skipped, as_fix
 from assistant.sources import json_stream, values
 from assistant.sources.format import Format, Reading
 from assistant.sources.json_stream import has_key, is_array
 from assistant.sources.values import Unusable, first_of, listed, located, part
-from global_model.geo import distance_m
 
 PHONE_EXPORT = (
     "Google now keeps your Timeline on your phone, so export it there. Android: Settings > Location > Location "
@@ -142,11 +142,11 @@ def bssid_of(mac: Any) -> str | None:
     return values.bssid(f"{int(address):012x}") if address else None
 
 
-def is_round_trip(start: values.Point, end: values.Point, metres: Any) -> bool:
+def is_round_trip(start: values.Point, end: values.Point, length_m: Any) -> bool:
     """The two ends of a walk around the block, taken alone, would look like a stay."""
     known = [degrees for degrees in (*start, *end) if degrees is not None]
-    is_long = (values.number(metres) or 0) > 2 * _ROUND_TRIP_M
-    return is_long and len(known) == 4 and bool(distance_m(*known) < _ROUND_TRIP_M)
+    is_long = (values.number(length_m) or 0) > 2 * _ROUND_TRIP_M
+    return is_long and len(known) == 4 and metres(*known) < _ROUND_TRIP_M
 
 
 def _point(value: Any) -> values.Point:

@@ -64,8 +64,6 @@ def parse(value: Any, day_first: DayFirst | None = None) -> datetime:
 
 def _from_text(text: str, day_first: DayFirst | None) -> datetime:
     size = len(text)
-    if (size == 10 or size == 13) and text.isdecimal():  # Unix time; a date without marks has 8, 12 or 14 digits
-        return _from_number(int(text))
     if size > 4 and text[4] == "-" and (size < 14 or text[13] != "."):  # fromisoformat takes 9.30 for a fraction
         try:
             moment = datetime.fromisoformat(text)
@@ -73,6 +71,8 @@ def _from_text(text: str, day_first: DayFirst | None) -> datetime:
             pass
         else:
             return moment.replace(tzinfo=ZERO_OFFSET) if moment.tzinfo is UTC and text[-1] != "Z" else moment
+    if size in (10, 13) and text.isdecimal():  # Unix time; a date without marks has 8, 12 or 14 digits
+        return _from_number(int(text))
     if size > 80:
         raise ValueError(text)
     if re.fullmatch(r"(19|20)\d{6}(T?\d{4}(\d\d)?(Z|[+-]\d{4})?)?", text) and len(text.replace("T", "  ")) != 13:

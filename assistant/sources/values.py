@@ -23,6 +23,7 @@ _MAC = re.compile(r"[0-9a-f]{1,2}([:-][0-9a-f]{1,2}){5}")
 _BARE_MAC = re.compile(r"[0-9a-f]{12}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}")
 # What systems report in place of a name that they hide or do not have.
 _HIDDEN = {"00:00:00:00:00:00", "02:00:00:00:00:00", "ff:ff:ff:ff:ff:ff", "<redacted>", "<unknown ssid>", "None"}
+_SCALARS = (int, str, float)
 _NO = {"false", "0", "no", "n", "f", "falsch", "nein", "faux", "non", "falso", "onwaar"}
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]")
 
@@ -169,7 +170,7 @@ def _spelled_degrees(text: str, hemispheres: str) -> float | None:
 
 def name(value: Any) -> str | None:
     """A name as written, on one line."""
-    return _name(value) if isinstance(value, (str, int, float)) else None
+    return _name(value) if isinstance(value, _SCALARS) else None
 
 
 @lru_cache(maxsize=256, typed=True)

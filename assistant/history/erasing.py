@@ -24,13 +24,13 @@ def erase_hidden(timeline: Timeline, first: int = 0, last: int = FOREVER) -> int
     return _erase_reported_stays(timeline, tombstones) + _erase_fixes(timeline.db, tombstones, first, last)
 
 
-def sensed_visits(timeline: Timeline, building: int, since: int) -> set[tuple[int, int, str]]:
-    """As blanks, for the device that showed each."""
+def visits_to(timeline: Timeline, building: int, since: int, *, stated: bool) -> set[tuple[int, int, str | None]]:
+    """As blanks, for the device that showed each. The `stated` ones have none."""
     replay = timeline.derivation(since)
     for _ in replay.run():
         pass
     spans = (span for span in replay.all_spans() if span.building == building)
-    return {(span.start, span.end + 1, span.device) for span in spans if span.device is not None}
+    return {(span.start, span.end + 1, span.device) for span in spans if stated or span.device is not None}
 
 
 def erase_empty_imports(db: Database) -> None:

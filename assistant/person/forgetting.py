@@ -21,7 +21,7 @@ from assistant.calendars.calendars import Calendars
 from assistant.errors import AssistantError
 from assistant.forecasts.adapters import Adapters
 from assistant.history import ledger
-from assistant.history.erasing import erase_empty_imports, erase_hidden, sensed_visits
+from assistant.history.erasing import erase_empty_imports, erase_hidden, visits_to
 from assistant.history.revising import revise, revising
 from assistant.history.timeline import Timeline
 from assistant.places import erasing
@@ -96,13 +96,15 @@ class Forgetting:
         db, timeline = self.timeline.db, self.timeline
         with self.alone():
             revise(timeline)
+            # The name Home cannot be turned away for a former home, so the times of its records are.
+            stated = bool(erasing.names_passed_on(self.places, building))
             # The long pass needs no write lock. Under the lock it is repeated only from where records have come since.
             with snapshot(db.conn):
-                points, visits = timeline.resume_points(), sensed_visits(timeline, building.id, 0)
+                points, visits = timeline.resume_points(), visits_to(timeline, building.id, 0, stated=stated)
             with revising(timeline):
                 building = self.places.get(building.id)
                 changed = min(points ^ timeline.resume_points(), default=FOREVER)
-                add_blanks(db, visits | sensed_visits(timeline, building.id, changed - 1))
+                add_blanks(db, visits | visits_to(timeline, building.id, changed - 1, stated=stated))
                 erasing.bury(self.places, building, ledger.named_spots(db.conn))
                 self._note(job := _Job(building=building.id))
             forgotten = self._finish(job)

@@ -9,10 +9,12 @@ from assistant.places.anchors import (
     BRANCH,
     LISTED,
     NAME,
+    ROLE_KEYS,
     SOURCE_ID,
     Anchor,
     anchors_of,
     branches_of,
+    claimants,
     describe_buildings,
     first_near,
     name_key,
@@ -32,6 +34,7 @@ def bury(places: Places, building: Building, named_spots: Iterable[tuple[str, fl
     keys += [NAME + key for (key,) in conn.execute("SELECT key FROM aliases WHERE building = ?", [building.id])]
     keys += [NAME + name_key(building.name)] if len(places.called(building.name)) == 1 and not building.from_map else []
     keys += {name_at_spot(name) for name in (building.name, *(anchor.name for anchor in anchors)) if name}
+    keys = [*set(keys) - names_passed_on(places, building)]
     positions = {(a.lat, a.lon) for a in anchors if a.lat is not None and a.lon is not None}
     chains = {
         name_key(a.name): [branch for branch in branches_of(conn, a.name) if branch.born is not None]
@@ -46,6 +49,16 @@ def bury(places: Places, building: Building, named_spots: Iterable[tuple[str, fl
     shared = [name for name, branches in chains.items() if any(b.building != building.id for b in branches)]
     Tombstones(db).bury([BRANCH + name for name in shared], spots, 0)
     Tombstones(db).bury(keys, {*positions, *centres_of(conn, building.id)}, BUILDING_RADIUS_M)
+
+
+def names_passed_on(places: Places, building: Building) -> set[str]:
+    """The keys of Home and Work, if they have meant this building and now mean another."""
+    conn = places.db.conn
+    return {
+        NAME + role
+        for role in ROLE_KEYS
+        if building.id in claimants(conn, role) and any(each != building for each in places.called(role))
+    }
 
 
 def newly_buried(db: Database, before: Tombstones) -> list[int]:

@@ -220,20 +220,20 @@ def test_exactly_the_fixes_that_an_import_would_turn_away_are_erased(assistant, 
 @pytest.mark.parametrize("day", [0, 9], ids=["late", "live"])
 def test_others_can_write_while_a_place_is_looked_for_and_their_visits_go_too(assistant, person, monkeypatch, day):
     load(person, [fix for day in range(1, 8) for fix in working_day(day)])
-    cafe, look = person.history.stays(moment(12.5, 1))[0].building, forgetting.sensed_visits
+    cafe, look = person.history.stays(moment(12.5, 1))[0].building, forgetting.visits_to
     # One of these is too far out for the forgotten cells, so only the visit's own time can take it.
     visit = dwell(CAFE, 14, 15, day)
     visit[6] = visit[6]._replace(lat=north_of(CAFE, 70)[0], accuracy_m=80)
 
-    def look_while_a_phone_posts(timeline, building, since):
-        found = look(timeline, building, since)
+    def look_while_a_phone_posts(timeline, building, since, stated):
+        found = look(timeline, building, since, stated=stated)
         if since == 0:
             with assistant.reopen() as service, service.person("ana") as same:
                 assert same.history.record(visit, "phone") == len(visit)
         return found
 
     monkeypatch.setattr("assistant.store.database.BUSY_TIMEOUT_S", 0)
-    monkeypatch.setattr(forgetting, "sensed_visits", look_while_a_phone_posts)
+    monkeypatch.setattr(forgetting, "visits_to", look_while_a_phone_posts)
     person.places.forget(cafe)
     assert [
         fix for fix in ledger.fixes(person.db.conn, 0, FOREVER) if clock(14, day) <= fix.time <= clock(15, day)

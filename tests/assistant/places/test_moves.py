@@ -85,3 +85,21 @@ def test_clocks_come_home_from_a_trip_that_ends_the_history(assistant, person, m
     assistant.clock.now = moment(12, day)
     load(person, [*nights(HOME, [0]), stay("Hotel", 12, 20, 2, lat=35.68, lon=139.76)._replace(offset=9 * 3600)])
     assert str(person.zone()) == str(person.zone(moment(12, day))) == zone
+
+
+@pytest.mark.parametrize("device", ["ana", ""], ids=["sensed", "stated"])
+def test_forgetting_a_former_home_keeps_the_nights_in_the_new_one(assistant, person, device):
+    assistant.clock.now = moment(12, 90)
+    records = [
+        record._replace(device=device)
+        for day in range(45)
+        for record in as_home_assistant(HOME if day < MOVED else NEW, day)
+    ]
+    load(person, records)
+    kept = [(each.start, each.end) for each in person.history.stays() if each.building.name == "Home"]
+    person.places.forget(person.places.find("Former home"))
+    for _ in ("as it is", "imported again"):
+        assert [(each.start, each.end) for each in person.history.stays()] == kept and len(kept) > 30
+        assert homes(person) == [("Home", pytest.approx(NEW[0]))]
+        load(person, records)
+    assert person.history.here("Home").building.lat == pytest.approx(NEW[0])

@@ -82,7 +82,7 @@ class Alerts(Pane[AlertsView]):
             self.inbox.border_title = "Replay: what this day would have brought so far"
         self.inbox.show(view.items)
         self.errands.show(view.errands)
-        if self.errands.has_focus and not view.errands:
+        if self.screen.focused is self.errands and not view.errands:
             self.take_focus()
         self.errands.display, self.errands.styles.height = bool(view.errands), min(len(view.errands), 4) + 2
 
@@ -90,7 +90,7 @@ class Alerts(Pane[AlertsView]):
     @on(Rows.Highlighted)
     def _show_message(self) -> None:
         title = text = ""
-        if self.errands.has_focus and (errand := self.errands.current):
+        if self.screen.focused is self.errands and (errand := self.errands.current):
             title, text = errand.building.name, errand.text
         elif item := self.inbox.current:
             title, text = item.alert.title or item.alert.kind, item.alert.text
@@ -127,7 +127,7 @@ class Alerts(Pane[AlertsView]):
             self.apply(lambda person: f"Snoozed until {face.time(person.alerts.snooze(item.alert.id, minutes))}.")
 
     def action_dismiss(self) -> None:
-        if self.errands.has_focus:
+        if self.screen.focused is self.errands:
             if errand := self.errands.current:
                 self.apply(lambda person: f"Done: {person.alerts.drop_errand(errand.id).text}")
         elif item := self._chosen():

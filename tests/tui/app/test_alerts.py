@@ -40,7 +40,7 @@ async def test_an_errand_is_added_and_ticked_off(student):
     async with running(student) as screen:
         await screen.see("Happened")
         await screen.press("3")
-        await screen.see("Inbox")
+        await screen.see("Add errand")
         await screen.press("e")
         await screen.see("Remind me to")
         await screen.type("return the book")
@@ -50,6 +50,7 @@ async def test_an_errand_is_added_and_ticked_off(student):
         await screen.see("› Library")
         await screen.press("enter")
         await screen.click_on("return the book · Library")
+        await screen.see("─ Library ─")  # the errand, in full
         await screen.press("d")
         await screen.lose("Errands")
     assert ask(student, lambda person: person.alerts.errands()) == []

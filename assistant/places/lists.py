@@ -36,6 +36,7 @@ _ACCESS_POINTS = "SELECT name, building, room FROM listed_access_points"
 _LIST_BUILDING = """INSERT INTO listed_buildings (key, name, lat, lon, label) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET"""
 _INTO_ACCESS_POINTS = "INTO listed_access_points (name, building, room) VALUES (?, ?, ?)"
+_MADE = "SELECT key, name, label, lat, lon FROM anchors WHERE born = ?"
 _CHANGES = """SELECT buildings, access_points FROM list_revision
     WHERE rowid > (SELECT rowid FROM list_revision WHERE token = ?)"""
 _SEEN = """SELECT access_point FROM fixes WHERE access_point NOT NULL
@@ -63,7 +64,9 @@ class PlaceLists:
         buildings, access_points = ({key for row in changes for key in json.loads(row[column])} for column in (0, 1))
         if access_points and any({name.casefold(), radio_key(name)} & access_points for (name,) in conn.execute(_SEEN)):
             return True
-        if buildings and (buildings & _ROLES or conn.execute(_HAS_POSITIONS).fetchone()):
+        if not buildings:
+            return False
+        if buildings & _ROLES or conn.execute(_HAS_POSITIONS).fetchone():
             return True
         # Without positions, a record reaches a building only by an anchor of its own.
         known = {_building_for(conn, key, anchor) for key, anchor in self._listed(buildings).items()}
@@ -73,13 +76,14 @@ class PlaceLists:
     def make_buildings(self) -> None:
         """One in the person's file for each that is listed. Their stays must then be rebuilt."""
         conn, revision, tombstones = self._db.conn, self._site_revision(), Tombstones(self._db)
-        changed = []
+        changed, made = [], set(conn.execute(_MADE, [ALWAYS]))
         for key, anchor in self._listed().items():
-            if not tombstones.hides_key(NAME + key):
+            if (anchor.key, anchor.name, anchor.label, anchor.lat, anchor.lon) not in made and not tombstones.hides_key(
+                NAME + key
+            ):
                 anchor = anchor._replace(building=_building_for(conn, key, anchor) or new_building(conn))
-                if anchor != find_anchor(conn, anchor.key):
-                    save_anchor(conn, anchor)
-                    changed.append(anchor.building)
+                save_anchor(conn, anchor)
+                changed.append(anchor.building)
         describe_buildings(conn, changed)
         self._profile.set(COPIED_LIST, revision)
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from global_model.deepmove.evidence import WAITS_S, visit_evidence, wait_bin
+from global_model.deepmove.arrival import quartiles_of_wait
+from global_model.deepmove.evidence import visit_evidence, wait_bin
 from global_model.deepmove.shares import Asking
 from global_model.deepmove.sparse import slots_from
 from global_model.deepmove.visits import dwell_bin, session_starts, time_bin, visits_of, window
@@ -103,8 +104,8 @@ class PortableDeepMove(SiteKnowledge, DeepMoveSettings):
         p = softmax(outputs["place"][0])
         # By the start of a plan elsewhere the wait is over, at least as often as they keep such plans.
         over = np.maximum(softmax(outputs["wait"]).cumsum(), inputs["waits"][:, self._ended_by_plan].cumsum())
-        waits = np.interp([0.25, 0.5, 0.75], [0, *over], WAITS_S)
-        early, middle, late = (time + int(wait) * (arriving is None) for wait in waits)
+        waits = quartiles_of_wait(question, buildings[p[1:].argmax()], over) if arriving is None else (0, 0, 0)
+        early, middle, late = (time + int(wait) for wait in waits)
         p_type = softmax(outputs["type"][0])
         return VisitProbabilities(buildings, p[1:], float(p[0]), p_type, (early, middle, late))
 

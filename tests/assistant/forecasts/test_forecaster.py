@@ -1,3 +1,6 @@
+from datetime import timedelta
+from itertools import pairwise
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -129,3 +132,17 @@ def test_a_weekly_habit_shows_through_hundreds_of_changes_of_room_a_day(assistan
             records.append(ReportedStay(start, start + 300, 0, "Home", room))
     forecast = imported(assistant, records).forecaster.forecast(moment(35))
     assert forecast.slot_at(moment(35, 15.5)).room == "Studio"
+
+
+@pytest.mark.parametrize(
+    ("day", "hour", "expected"), [(54, 13, (56, 8.1)), (54, 20, (56, 8.1)), (50, 14.9, (50, 15.25))]
+)
+def test_the_time_of_the_next_visit_is_one_at_which_they_go_there(assistant, day, hour, expected):
+    """Day 54 is a Saturday, and day 50 a Tuesday."""
+    trips = [(d, 8.1) for d in range(56) if d % 7 < 5] + [(d, 15.25) for d in range(56) if d % 7 in (1, 4)]
+    left = [seconds(moment(*trip)) for trip in sorted(trips)]
+    stays = [ReportedStay(start, start + 900, 0, "School") for start in left]
+    stays += [ReportedStay(a + 1500, b - 600, 0, "Home") for a, b in pairwise([*left, seconds(moment(56, 8.1))])]
+    visit = imported(assistant, stays).forecaster.next_visit(moment(day, hour))
+    assert visit.places[0].building.name == "School"
+    assert abs(visit.arrives - moment(*expected)) < timedelta(hours=1)

@@ -5,7 +5,7 @@ SUBCOMMANDS = {
     "khal": "`status` and `agenda` with 10,000 events, beside `khal list`",
     "loading": "`personalize`, up to its first step",
     "stays": "fixes to stays, beside trackintel",
-    "large-import": "a Records.json of 1.5 GB",
+    "large-import": "a Records.json of 1.5 GB, and a Timeline.json",
     "waits": "how long an alert waits while stays are found again",
     "crowd": "importing and listing 2,500 people",
     "log-import": "WiFi logs, beside a line-by-line reader",

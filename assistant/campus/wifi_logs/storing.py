@@ -52,6 +52,7 @@ def take_over(population: Population, login: str, id: str) -> bool:
                 person.db.conn.backup(copy.conn)
                 Profile(copy).set("name", id)
                 Profile(copy).set(ORIGIN, SITE)
+                copy.vacuum()  # or the login would stay in free space
                 create_files(folder.people, {folder.person_file(id): copy.conn.serialize()})
         folder.erase_person(login)
         return True

@@ -150,7 +150,7 @@ class Serve(Job):
     def work(self, assistant, acknowledged, acknowledge):
         fixes = generate_person(TODAY, ZONE, weeks=3).live[::4][: self.STEPS]
         done = sum(kind == "step" for kind, _ in acknowledged)
-        now = [instant(fixes[done - 1].time + 1) if done else NOW]
+        now = [max((instant(time) for kind, time in acknowledged if kind == "clock"), default=NOW)]  # never back
         assistant.clock = lambda: now[0]
         sent = shlex.quote(str(assistant.folder.path / "sent"))
         command = ["/bin/sh", "-c", f'echo "$WHERENEXT_ID" >> {sent}']
@@ -171,6 +171,7 @@ class Serve(Job):
         with httpx.Client(base_url=phone_url(live), auth=("", live.secret), trust_env=False, verify=False) as phone:
             for fix in fixes[done:]:
                 message = {"_type": "location", "tst": fix.time, "lat": fix.lat, "lon": fix.lon, "acc": 15}
+                acknowledge(["clock", fix.time + 1])
                 now[0] = instant(fix.time + 1)
                 phone.post("/owntracks", json=message).raise_for_status()
                 acknowledge(["fix", fix.time])
@@ -182,7 +183,7 @@ class Serve(Job):
         with assistant.person() as person:
             stored = [["fix", time] for (time,) in person.db.execute("SELECT id >> 30 FROM fixes")]
             stored += [["alert", item.alert.id] for item in person.alerts.inbox()]
-        missing = [each for each in acknowledged if each[0] != "step" and each not in stored]
+        missing = [each for each in acknowledged if each[0] in ("fix", "alert") and each not in stored]
         return super().lost(assistant, acknowledged) + missing
 
     def result(self, assistant):

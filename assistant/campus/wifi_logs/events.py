@@ -62,7 +62,7 @@ class Vocabulary:
         self.logins: dict[Login, int] = {}
         self.roles: dict[str, int] = {}
         # A log names the same few again and again.
-        remembered = lru_cache(MOST_NAMES)
+        remembered = lru_cache(MOST_NAMES // 2)
         self.access_point, self.device = remembered(self._access_point), remembered(self._device)
         self.login, self.role = remembered(self._login), remembered(self._role)
 

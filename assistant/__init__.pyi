@@ -29,7 +29,7 @@ from .forecasts.routines import Routine, Tell
 from .history.stay import Position, Stay
 from .maps.found import MAP_CREDIT, WHERE_TO_GET_MAPS, MapPlace
 from .maps.maps import MapStatus
-from .person.importer import ImportReport
+from .person.import_run import ImportReport
 from .person.person import Person
 from .person.population import DEFAULT_NAME, Listed
 from .places.building import PLACE_TYPES, Building, PlaceSummary, room_label, with_room

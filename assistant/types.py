@@ -12,7 +12,7 @@ from assistant.history.imports import ImportEntry
 from assistant.history.stay import Habit, Position, Stay, Trip
 from assistant.maps.found import MapPlace
 from assistant.maps.maps import MapStatus
-from assistant.person.importer import ImportReport
+from assistant.person.import_run import ImportReport
 from assistant.places.building import Building, PlaceSummary
 from assistant.records import Fix, ReportedStay
 from assistant.servers.servers import ServerStatus

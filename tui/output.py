@@ -11,6 +11,7 @@ import click
 
 from assistant.progress import Progress, no_progress
 
+NETWORKS = {"transformer": "Day forecast", "deepmove": "Next place"}
 # Control characters, and those that reorder the text around them.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.calendars.days import DaysOff, Label, labels_among
-from assistant.calendars.event import CalendarStatus, Details, Event, Removal, Suggestion, Venue
+from assistant.calendars.event import CalendarStatus, Details, Event, Removal, Suggestion
 from assistant.calendars.finding import Finder, is_worth_asking, question_for
-from assistant.calendars.location import read_spot, without_tags
 from assistant.calendars.names import key_of
-from assistant.calendars.timetable import EARLY_ALARMS, LABELS, Entry, Timetable, is_commitment
+from assistant.calendars.placed import event_of, plans_of
+from assistant.calendars.timetable import EARLY_ALARMS, LABELS, Timetable, is_commitment
 from assistant.errors import AssistantError
 from assistant.history.history import History
 from assistant.maps.answers import Answers
@@ -24,13 +24,12 @@ from assistant.places.places import Places
 from assistant.progress import Progress, no_progress
 from assistant.store.database import empty_log, snapshot, transaction
 from assistant.store.memo import Memo
-from assistant.times import CHECK_IN_LASTS_S, DAY_S, Clock, in_zone, instant, offset_seconds, seconds
+from assistant.times import CHECK_IN_LASTS_S, DAY_S, Clock, in_zone, instant, seconds
 
 if TYPE_CHECKING:
     from assistant.calendars.accounts import Account
     from assistant.calendars.fetch import Copy
     from assistant.calendars.linker import Linker
-    from assistant.calendars.matching import Link
     from assistant.calendars.subscriptions import Feed, Subscriptions
     from assistant.lapses import Lapse
     from assistant.store.settings import MapSettings
@@ -155,13 +154,13 @@ class Calendars:
         """Those that overlap [start, end), in order, without cancelled or declined ones, and each once."""
         timetable, linker = self._as_known(at)
         entries = timetable.between(seconds(start), seconds(end))
-        return [_event(entry, linker.link(entry), linker, timetable.zone) for entry in entries]
+        return [event_of(entry, linker.link(entry), linker, timetable.zone) for entry in entries]
 
     def with_early_alarms(self, start: datetime, end: datetime, *, at: datetime | None = None) -> list[Event]:
         """Those of `events` that have an alarm over a day ahead."""
         timetable, linker = self._as_known(at)
         entries = timetable.between(seconds(start), seconds(end), only=EARLY_ALARMS)
-        return [_event(entry, linker.link(entry), linker, timetable.zone) for entry in entries]
+        return [event_of(entry, linker.link(entry), linker, timetable.zone) for entry in entries]
 
     def plans(self, start: datetime, end: datetime, *, at: datetime | None = None) -> Plans:
         """The commitments whose building is known, as the networks take them."""
@@ -175,7 +174,7 @@ class Calendars:
             with snapshot(self._db.conn):
                 timetable, linker = self._as_known(at)
                 stamp = (window, linker.grounds())
-                plans = self._memo.stamped("plans", stamp, lambda: _plans(timetable.between(*window), linker))
+                plans = self._memo.stamped("plans", stamp, lambda: plans_of(timetable.between(*window), linker))
                 return plans, linker.holds_until()
 
         kept = self._memo.as_known(key, seconds(at), read)
@@ -331,68 +330,3 @@ class Calendars:
         timetable, at = Timetable(self._db, self._history, self._memo, at), at or self._clock()
         finder = Finder(self._answers, lambda: self._places.positions(at))
         return timetable, Linker(self._places, self._history, timetable, finder, at)
-
-
-def _plans(entries: list[Entry], linker: Linker) -> Plans:
-    from global_model.place_types import TYPE_INDEX
-    from global_model.trajectory import Plans
-
-    rows = []
-    for entry in filter(is_commitment, entries):
-        # A meeting that has a call as well as a room does not bring anyone to the office.
-        if any(copy.online and read_spot(copy.place, copy.booked).room_only for copy in entry.copies):
-            continue
-        if (building := linker.link(entry).building) and linker.known(building.id):
-            place = (building.id, TYPE_INDEX[building.type], building.lat, building.lon)
-            # 48 bits pass through a float unchanged.
-            rows.append((entry.start, entry.end, *place, int(entry.copies[0].series[:12], 16)))
-    return Plans.from_rows(rows)
-
-
-def _event(entry: Entry, link: Link, linker: Linker, zone: tzinfo) -> Event:
-    def local(moment: int) -> datetime:
-        # A fixed offset makes arithmetic on these times exact across daylight saving.
-        return instant(moment, offset_seconds(datetime.fromtimestamp(moment, zone)))
-
-    copies, first = entry.copies, entry.copies[0]
-    locations = {copy.clue: copy.location for copy in reversed(copies) if copy.place}
-    found = link.found and link.found.place
-    located = next((copy for copy in copies if copy.lat is not None), found or first)
-    elsewhere = {
-        copy.clue: without_tags(copy.place)
-        for copy in copies
-        if copy.place and linker.as_written(copy).building != link.building
-    }
-    online, somewhere = any(copy.online for copy in copies), link.building or located.lat is not None
-    venue: Venue = "place" if somewhere else "unknown"
-    if online:
-        venue = "hybrid" if somewhere or locations else "online"
-    spots = [read_spot(copy.place, copy.booked) for copy in copies if copy.place]
-    travel_s = next((copy.travel_s for copy in copies if copy.travel_s), None)
-    return Event(
-        key=f"{first.identity}-{entry.start}{'-day' * first.all_day}",
-        series=first.series,
-        title=first.title,
-        start=local(entry.start),
-        end=local(entry.end),
-        all_day=first.all_day,
-        location=" or ".join(reversed(locations.values())) or max(copy.location for copy in copies),
-        place=" or ".join(dict.fromkeys(spot.label for spot in spots)),
-        room_only=bool(spots) and all(spot.room_only and (spot.bookable or located.lat is None) for spot in spots),
-        venue=venue,
-        building=link.building,
-        room=link.room,
-        lat=located.lat,
-        lon=located.lon,
-        approximate=bool(found and located is found and not found.is_exact),
-        link=next((copy.link for copy in copies if copy.link), None),
-        tentative=entry.tentative,
-        public=entry.public,
-        alarms=tuple(local(entry.start + lead) for lead in sorted({lead for copy in copies for lead in copy.alarms_s})),
-        travel=timedelta(seconds=travel_s) if travel_s else None,
-        other_locations=tuple(elsewhere.values()) if len(locations) > 1 and link.building else (),
-        linked_by=link.by,
-        shown_as=entry.shown_as,
-        calendars=frozenset(entry.calendars),
-        info=entry.info,
-    )

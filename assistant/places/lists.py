@@ -13,6 +13,7 @@ from assistant.places.anchors import (
     ALWAYS,
     LISTED,
     NAME,
+    ROLE_KEYS,
     Anchor,
     anchors_of,
     branches_of,
@@ -43,7 +44,6 @@ _SEEN = """SELECT access_point FROM fixes WHERE access_point NOT NULL
     UNION SELECT access_point FROM reported_stays WHERE access_point NOT NULL"""
 _HAS_POSITIONS = """SELECT 1 FROM fixes WHERE lat NOT NULL
     UNION ALL SELECT 1 FROM reported_stays WHERE coalesce(lat, place_key) NOT NULL LIMIT 1"""
-_ROLES = {"home", "work"}  # a listed building takes such a name from one that was guessed
 
 
 class PlaceLists:
@@ -66,7 +66,8 @@ class PlaceLists:
             return True
         if not buildings:
             return False
-        if buildings & _ROLES or conn.execute(_HAS_POSITIONS).fetchone():
+        # A listed Home or Work takes that name from a building that was guessed.
+        if buildings.intersection(ROLE_KEYS) or conn.execute(_HAS_POSITIONS).fetchone():
             return True
         # Without positions, a record reaches a building only by an anchor of its own.
         known = {_building_for(conn, key, anchor) for key, anchor in self._listed(buildings).items()}

@@ -13,7 +13,7 @@ import httpx
 from assistant import Assistant
 from assistant.demo.generate import generate_person
 from assistant.history import ledger, timeline
-from assistant.person import importer
+from assistant.person import import_run
 from assistant.progress import no_progress
 from assistant.service.live.consent import allow_phone, phone_url
 from assistant.service.service import Service
@@ -78,7 +78,7 @@ class ImportFixes(Job):
         (self.outside / "fixes.csv").write_text("\n".join([header, *rows, ""]))
 
     def work(self, assistant, acknowledged, acknowledge):
-        importer.BATCH, timeline.LONG_PASS, ledger.STEP = 2000, 2000, 5000
+        import_run.BATCH, timeline.LONG_PASS, ledger.STEP = 2000, 2000, 5000
         assistant.importer.import_files([self.outside / "fixes.csv"])
 
 

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from assistant import Assistant
-from assistant.person import importer
+from assistant.person import import_run
 from assistant.records import Fix, ReportedStay
 from assistant.store import summaries
 from assistant.store.database import insert, transaction
@@ -22,7 +22,7 @@ NAMES = ["ana@example.org", "Bó", "cy"]
 
 @pytest.fixture(autouse=True)
 def three_are_many(monkeypatch):
-    for module in ("store.summaries", "person.population", "person.importer"):
+    for module in ("store.summaries", "person.population", "person.importer", "person.import_run"):
         monkeypatch.setattr(f"assistant.{module}.MANY", 2)
     monkeypatch.setattr("assistant.store.stamps.SETTLES_S", 0)
 
@@ -119,9 +119,9 @@ def test_a_file_that_another_program_makes_meanwhile_is_added_to(assistant):
 
 @pytest.mark.parametrize("most_packed", [10**6, 3000])
 def test_records_that_wait_packed_are_stored_like_any(assistant, monkeypatch, most_packed):
-    monkeypatch.setattr(importer, "BATCH", 20)
-    monkeypatch.setattr(importer, "LARGEST_BATCH", 20)
-    monkeypatch.setattr(importer, "MOST_PACKED", most_packed)
+    monkeypatch.setattr(import_run, "BATCH", 20)
+    monkeypatch.setattr(import_run, "LARGEST_BATCH", 20)
+    monkeypatch.setattr(import_run, "MOST_PACKED", most_packed)
     fixes = [Fix(T0 - 9000 + 60 * minute, 0, building="Gate", user=name) for name in NAMES for minute in range(30)]
     records = sorted((*fixes, *(stay for name in NAMES for stay in stays(name, 60))), key=lambda record: record[0])
     assert assistant.importer.import_records(records, source="stays").added == 270

@@ -22,12 +22,11 @@ from tui.app.setup import with_progress
 from tui.app.store import Cancelled
 from tui.app.text import GOOD, MUTED, WARNING, advice, line, lines, paragraph
 from tui.clock import ClockFace, day_name
+from tui.output import NETWORKS
 from tui.runs import bar
 
 if TYPE_CHECKING:
     from assistant import AdapterStatus, Outcome
-
-NETWORKS = {"transformer": "Day forecast", "deepmove": "Next place"}
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,11 @@ import click
 
 from assistant import site_time
 from tui.commands.options import json_option, open_assistant, open_person, user_option
-from tui.output import print_json, print_table, progress_bar, say, warn
+from tui.output import NETWORKS, print_json, print_table, progress_bar, say, warn
 
 if TYPE_CHECKING:
     from assistant import Outcome
 
-NETWORKS = {"transformer": "Day forecast", "deepmove": "Next place"}
 _ENDS = ("Kept", "No better", "Current", "Too short", "Failed")
 _FAILURES_SHOWN = 20
 _PEM_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)

@@ -31,7 +31,7 @@ from assistant.campus.wifi_logs.traces import clear_traces
 from assistant.errors import AssistantError
 from assistant.history import intake
 from assistant.history.tracker import MIN_STAY_S
-from assistant.person.importer import ImportReport
+from assistant.person.import_run import ImportReport
 from assistant.person.newcomers import Newcomers
 from assistant.person.person import Person
 from assistant.person.population import Population

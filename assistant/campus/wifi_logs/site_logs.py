@@ -29,7 +29,7 @@ from assistant.times import instant
 
 if TYPE_CHECKING:
     from assistant.campus.wifi_logs.retention import Expired, Retention
-    from assistant.person.importer import ImportReport
+    from assistant.person.import_run import ImportReport
     from assistant.person.population import Population
     from assistant.sources.format import ReadOptions
 

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from assistant import AssistantError
-from assistant.person import importer
+from assistant.person import import_run
 from assistant.records import ReportedStay, Skipped
 from assistant.sources.reading import ReadOptions
 from global_model.place_types import PLACE_TYPES
@@ -32,8 +32,8 @@ def dump(person):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(importer, "BATCH", 50)
-    monkeypatch.setattr(importer, "BATCH_PER_PERSON", 1)
+    monkeypatch.setattr(import_run, "BATCH", 50)
+    monkeypatch.setattr(import_run, "BATCH_PER_PERSON", 1)
 
 
 def test_the_report_counts_and_dates_what_came(person):
@@ -209,7 +209,7 @@ def test_an_impossible_record_is_skipped(person, record):
 
 @pytest.mark.usefixtures("small_batches")
 def test_a_full_disk_is_a_message_and_an_interruption(person, monkeypatch):
-    admit, batches = importer.intake.admit, []
+    admit, batches = import_run.intake.admit, []
 
     def fills_up(person, *rest):
         if batches:
@@ -219,7 +219,7 @@ def test_a_full_disk_is_a_message_and_an_interruption(person, monkeypatch):
 
     records = [fix for day in range(3) for fix in working_day(day)]
     with monkeypatch.context() as patch, pytest.raises(AssistantError, match="disk is full"):
-        patch.setattr(importer.intake, "admit", fills_up)
+        patch.setattr(import_run.intake, "admit", fills_up)
         load(person, records)
     again = load(person, records)
     assert again.duplicates > 0 and again.added + again.duplicates == len(records)

@@ -173,8 +173,8 @@ def test_a_live_fix_leaves_a_long_pass_to_the_import_unless_that_was_killed(assi
         yield from week()
         raise CancelledError
 
-    monkeypatch.setattr("assistant.person.importer.BATCH", 100)
-    monkeypatch.setattr("assistant.person.importer.BATCH_PER_PERSON", 100)
+    monkeypatch.setattr("assistant.person.import_run.BATCH", 100)
+    monkeypatch.setattr("assistant.person.import_run.BATCH_PER_PERSON", 100)
     with pytest.raises(CancelledError):
         load(person, killed())
     assert person.history.record([Fix(MONDAY + 6 * DAY, None, *HOME)], "phone") == 1

@@ -68,9 +68,7 @@ class Importer:
         run = read(new_run())
         if not run.shares and len(run.others) == 1:
             # The file is about one person, and calls them something else.
-            run = read(
-                ImportRun(self._population, self._site, source, user, options.zone, progress, also=run.others.pop())
-            )
+            run = read(new_run(also=run.others.pop()))
         return self._site.after_import(run.report(), progress)
 
     def import_records(

@@ -50,7 +50,7 @@ EMPTY, FIRST, FILLED = "an empty Textual app", "start, to where you are and toda
 VISITS = {
     "Today, the day before": ("left", "forecast right"),
     "Week": ("2", "weeks to"),
-    "Alerts": ("3", "Nothing has been said"),
+    "Alerts": ("3", "● "),
     "Places": ("4", "Places ("),
     "Model, with its back-test": ("5", "Accuracy on your own days"),
     "People": ("6", "with a current adapter"),

@@ -59,7 +59,7 @@ ROWS = (
     Row("forecast --hours 168 --json"),
     Row("forecast --at 'yesterday 12:00'"),
     Row("next"),
-    Row("explain 14:00"),
+    Row("explain 17:00"),
     Row("here"),
     Row("stays"),
     Row("stays --json"),
@@ -109,7 +109,6 @@ ROWS = (
     Row("site opt-out alex", everyone=True, once=True),
     Row("site opt-outs", everyone=True),
     Row("site opt-in alex", before=("site opt-out alex",), everyone=True, once=True),
-    Row("site retention 90 --yes", everyone=True, once=True),
     Row("import {files}/phone.csv", afresh=True, once=True),
     Row("import {files}/stays.csv", afresh=True, once=True, everyone=True),
     Row("import {files}/phone.csv --json", once=True),
@@ -145,6 +144,7 @@ ROWS = (
     Row("forget --from yesterday --to today --yes", once=True),
     Row("forget 'Juniper Cafe' --yes", once=True),
     Row("imports undo {latest_import}", once=True),
+    Row("site retention 90 --yes", everyone=True, once=True),  # last, since it leaves little history
     Row("demo", everyone=True, once=True, only="first"),
 )
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from assistant.calendars.fetch import is_url, source_of
 from assistant.calendars.subscriptions import Feed
@@ -95,8 +96,10 @@ class _Spellings:
             self._files[file.stem.rpartition("-")[0]].append(file)
 
     def of(self, name: str) -> str:
-        if (own := self._folder.person_file(name)).exists():
-            return name
+        # An accent may be a character of its own.
+        for each in (name, normalize("NFD", name), name := normalize("NFC", name)):
+            if (own := self._folder.person_file(each)).exists():
+                return each
         alike = (name_in(file) for file in self._files[own.stem.rpartition("-")[0]])
         same = [each for each in alike if each and each.casefold() == name.casefold()]
         return same[0] if len(same) == 1 else self._new.setdefault(name.casefold(), name)

@@ -176,3 +176,10 @@ def test_an_opt_out_takes_their_part_of_the_settings_and_no_one_elses(population
     population.site_logs.opt_out([leaves])
     left = population.folder.settings_file.read_text()
     assert "12h" in left and [left.count("ana"), left.count("TOKEN")] == ([0, 0] if leaves == "ana" else [2, 6])
+
+
+@pytest.mark.parametrize(("stored", "listed"), [("Bj\xf6rn", "Bjo\u0308rn"), ("Bjo\u0308rn", "Bj\xf6rn")])
+def test_a_name_whose_accent_is_stored_another_way_is_the_same_person(population, roster, stored, listed):
+    population.person(stored, create=True).close()
+    roster("user,push", f"{listed},json://a.example")
+    assert population.people() == [stored] and given(population, stored)[1] == ("json://a.example",)

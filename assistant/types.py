@@ -3,6 +3,7 @@
 from assistant.alerts.alert import Alert, InboxItem
 from assistant.alerts.departure import Departure
 from assistant.alerts.errands import Errand
+from assistant.alerts.next_place import NextPlace
 from assistant.backups.backups import Backup, Restored
 from assistant.calendars.event import CalendarStatus, Event
 from assistant.forecasts.adapters import AdapterStatus
@@ -38,6 +39,7 @@ __all__ = [
     "LikelyPlace",
     "MapPlace",
     "MapStatus",
+    "NextPlace",
     "NextVisit",
     "Outcome",
     "PlaceSummary",

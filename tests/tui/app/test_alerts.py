@@ -50,9 +50,9 @@ async def test_an_errand_is_added_and_ticked_off(student):
         await screen.see("› Library")
         await screen.press("enter")
         await screen.click_on("return the book · Library")
-        await screen.see("─ Library ─")  # the errand, in full
+        await screen.see("Errands (tab)", "─ Library ─")  # the errand, in full
         await screen.press("d")
-        await screen.lose("Errands")
+        await screen.lose("Errands (tab)")  # a brief that came meanwhile may still list errands
     assert ask(student, lambda person: person.alerts.errands()) == []
 
 
